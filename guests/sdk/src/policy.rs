@@ -49,6 +49,51 @@ pub fn texts(key: &str) -> Option<Vec<String>> {
     }
 }
 
+/// Path patterns that read like the lines of a `.gitignore`.
+///
+/// A bare name matches at any depth, and a pattern with a `/` in it starts at the checkout's root.
+/// A folder covers all that is below it. `!` makes an exception, and the last match decides.
+pub struct Globs(Vec<Glob>);
+
+struct Glob {
+    pattern: glob::Pattern,
+    exception: bool,
+    folders_only: bool,
+}
+
+impl Globs {
+    /// The error is a sentence that names the pattern at fault.
+    pub fn new(patterns: &[impl AsRef<str>]) -> Result<Self, String> {
+        patterns.iter().map(|text| Glob::new(text.as_ref())).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Whether they cover `path`, as a [`Place`] gives it.
+    pub fn covers(&self, path: &str) -> bool {
+        self.0.iter().rfind(|glob| glob.covers(path)).is_some_and(|glob| !glob.exception)
+    }
+}
+
+impl Glob {
+    fn new(text: &str) -> Result<Self, String> {
+        let line = text.trim();
+        let body = line.strip_prefix('!').unwrap_or(line);
+        let name = body.trim_end_matches('/');
+        let depth = if name.contains('/') || name.is_empty() { "" } else { "**/" };
+        let name = name.trim_start_matches("./").trim_start_matches('/');
+        let pattern = glob::Pattern::new(&format!("{depth}{name}"))
+            .map_err(|error| format!("{text:?} is not a valid pattern: {}.", error.msg))?;
+        Ok(Self { pattern, exception: line.starts_with('!'), folders_only: body.ends_with('/') })
+    }
+
+    fn covers(&self, path: &str) -> bool {
+        let options =
+            glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let file = (!self.folders_only).then_some(path);
+        folders.chain(file).any(|name| self.pattern.matches_with(name, options))
+    }
+}
+
 /// Exports a `fn(&Request) -> Verdict`, with the topics on which it runs and the settings it reads.
 ///
 /// ```ignore
@@ -79,4 +124,34 @@ macro_rules! policy {
             bindings::export_policy!(Exported);
         };
     };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Globs;
+
+    #[test]
+    fn globs_read_like_a_gitignore() {
+        for (patterns, covered, spared) in [
+            (".env", ".env a/b/.env .env/x", ".envrc a.env"),
+            ("*.pem", "a.pem .pem x/.a.pem", "a.pem.txt"),
+            ("/keys", "keys keys/a/b", "a/keys"),
+            ("./keys", "keys/a", "a/keys"),
+            ("keys/", "keys/a a/keys/b", "keys"),
+            ("docs/*.md", "docs/a.md", "docs/a/b.md x/docs/a.md"),
+            ("docs/**", "docs/a docs/a/b", "docs2/a"),
+            ("a/**/b", "a/b a/x/y/b/c", "b"),
+            (".env* !.env.example", ".env.local", ".env.example a/.env.example"),
+            ("", "", "a a/b"),
+        ] {
+            let globs = Globs::new(&patterns.split(' ').collect::<Vec<_>>()).unwrap();
+            assert!(covered.split_whitespace().all(|path| globs.covers(path)), "{patterns}");
+            assert!(!spared.split_whitespace().any(|path| globs.covers(path)), "{patterns}");
+        }
+    }
+
+    #[test]
+    fn a_bad_pattern_is_named() {
+        assert!(Globs::new(&["ok", "a["]).err().unwrap().starts_with("\"a[\" is not"));
+    }
 }
