@@ -81,7 +81,7 @@ impl Glob {
         let depth = if name.contains('/') || name.is_empty() { "" } else { "**/" };
         let name = name.trim_start_matches("./").trim_start_matches('/');
         let pattern = glob::Pattern::new(&format!("{depth}{name}"))
-            .map_err(|error| format!("{text:?} is not a valid pattern: {}.", error.msg))?;
+            .map_err(|_| format!("{text:?} has an unclosed [ or a misplaced **."))?;
         Ok(Self { pattern, exception: line.starts_with('!'), folders_only: body.ends_with('/') })
     }
 
@@ -152,6 +152,6 @@ mod tests {
 
     #[test]
     fn a_bad_pattern_is_named() {
-        assert!(Globs::new(&["ok", "a["]).err().unwrap().starts_with("\"a[\" is not"));
+        assert!(Globs::new(&["ok", "a["]).err().unwrap().starts_with("\"a[\" has an unclosed"));
     }
 }
