@@ -1,1 +1,40 @@
-fn main() {}
+//! `svs-host`: the hook that coding agents run around every tool call, and the commands beside it.
+
+mod clock;
+mod commands;
+mod environment;
+mod files;
+mod git;
+mod os;
+mod project;
+mod text;
+
+use anyhow::Result;
+use clap::Parser;
+use environment::Environment;
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| fail(&error))
+}
+
+fn run() -> Result<ExitCode> {
+    let environment = Environment::of_this_process()?;
+    commands::run(commands::Arguments::try_parse()?, &environment)
+}
+
+/// The one place where errors get a status. It is never 2, which makes a client block the call.
+fn fail(error: &anyhow::Error) -> ExitCode {
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        _ = usage.print();
+        return if usage.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+    }
+    let reader_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    if !error.downcast_ref().is_some_and(reader_left) {
+        _ = writeln!(io::stderr(), "svs-host: {}", text::plain(&format!("{error:#}")));
+    }
+    ExitCode::FAILURE
+}

@@ -1,0 +1,51 @@
+//! Files: directories of our own, locks, real paths, and other people's config files.
+
+mod dir;
+mod lock;
+pub mod paths;
+
+pub use dir::{Dir, Stamp};
+pub use lock::Lock;
+
+use anyhow::{Context, Result, ensure};
+use rustix::fs::OFlags;
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    os::unix::fs::OpenOptionsExt,
+    path::Path,
+};
+
+/// Reads a file that anyone may have put there: a FIFO cannot block it, nor a device flood it.
+pub fn read_bounded(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let flags = OFlags::NONBLOCK.bits().cast_signed();
+    let file = File::options().read(true).custom_flags(flags).open(path)?;
+    let metadata = file.metadata()?;
+    ensure!(metadata.is_file(), "it is not a regular file");
+    ensure!(metadata.len() <= limit, "it has {} bytes; the limit is {limit}", metadata.len());
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn is_not_found(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::NotFound)
+}
+
+/// Replaces a user's file durably, keeping its permissions and any symlink that leads to it.
+pub fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
+    let target = paths::real(path);
+    let write = || -> io::Result<()> {
+        let folder = target.parent().unwrap_or(&target);
+        fs::create_dir_all(folder)?;
+        let mut staged = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        if let Ok(old) = fs::metadata(&target) {
+            staged.as_file().set_permissions(old.permissions())?;
+        }
+        staged.write_all(bytes)?;
+        staged.as_file().sync_data()?;
+        staged.persist(&target)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

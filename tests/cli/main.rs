@@ -1,0 +1,3 @@
+//! The real binary, driven as the clients and users drive it, in a cleared environment.
+
+mod support;

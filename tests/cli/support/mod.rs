@@ -1,0 +1,7 @@
+//! A scratch home and project, and sessions that speak each client's dialect.
+
+mod scratch;
+mod session;
+
+pub use scratch::{Answer, BINARY, Scratch, fixture, time_ago};
+pub use session::{CLIENTS, Client, Session};
