@@ -6,6 +6,8 @@ mod offer;
 mod operations;
 mod refusal;
 mod table;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use context::{Context, Host};
