@@ -89,7 +89,7 @@ impl Glob {
         let options =
             glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
         let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-        let file = (!self.folders_only).then_some(path);
+        let file = (!self.folders_only && !path.is_empty()).then_some(path);
         folders.chain(file).any(|name| self.pattern.matches_with(name, options))
     }
 }
@@ -148,6 +148,11 @@ mod tests {
             assert!(covered.split_whitespace().all(|path| globs.covers(path)), "{patterns}");
             assert!(!spared.split_whitespace().any(|path| globs.covers(path)), "{patterns}");
         }
+    }
+
+    #[test]
+    fn the_root_itself_is_never_covered() {
+        assert!(!Globs::new(&["", "*", "**"]).unwrap().covers(""));
     }
 
     #[test]
