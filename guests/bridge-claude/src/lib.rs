@@ -39,7 +39,7 @@ impl Dialect for Claude {
         }
         let shell = event.tool.as_mut().filter(|call| call.kind == ToolKind::Shell);
         if let Some(ending) = shell.and_then(|call| call.ending.as_mut()) {
-            refine_shell(ending, event.subagent.is_none());
+            refine_shell(payload, ending, event.subagent.is_none());
         }
         set_reach(payload, event);
     }
@@ -50,15 +50,18 @@ impl Dialect for Claude {
     }
 }
 
-fn refine_shell(ending: &mut Ending, main_agent: bool) {
+fn refine_shell(payload: &Json, ending: &mut Ending, main_agent: bool) {
     if ending.status == Status::Failed {
         take_exit_line(&mut ending.output, "Exit code ");
     }
+    // An exit code such as grep's 1 is reported as a success, with a note.
+    let excused = payload.get("tool_response").get("returnCodeInterpretation").exists();
+    let exited_with_zero = ending.status == Status::Succeeded && !excused;
     let last_line = ending.output.rsplit_once('\n');
     match last_line.filter(|(_, line)| line.starts_with("Shell cwd was reset to ")) {
         Some((printed, _)) => ending.output.truncate(printed.len()),
-        // The client follows a `cd` only in the main agent's successful foreground commands.
-        None => ending.cwd_is_final = main_agent && ending.status == Status::Succeeded,
+        // The client follows a `cd` only in the main agent's foreground commands that exit with 0.
+        None => ending.cwd_is_final = main_agent && exited_with_zero,
     }
 }
 

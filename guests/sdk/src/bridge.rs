@@ -1,6 +1,7 @@
 //! A bridge speaks one client's hook protocol: implement [`Bridge`] and name it in [`bridge!`](crate::bridge!).
 
 #[doc(hidden)]
+#[allow(clippy::too_many_arguments, reason = "the canonical ABI flattens `outcome`")]
 pub mod bindings {
     wit_bindgen::generate!({
         world: "bridge",
