@@ -1,6 +1,7 @@
 //! The command line: one file for each subcommand.
 
 mod completions;
+mod init;
 mod output;
 
 use crate::environment::Environment;
@@ -18,13 +19,15 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Register the hook and /svs-peers with Claude Code, Kimi Code and Grok
+    Init(init::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
 }
 
 pub fn run(arguments: Arguments, environment: &Environment) -> Result<ExitCode> {
-    let _ = environment;
     match arguments.command {
+        Command::Init(arguments) => init::run(&arguments, environment),
         Command::Completions(arguments) => completions::run(&arguments),
     }
 }

@@ -1,3 +1,4 @@
 //! The real binary, driven as the clients and users drive it, in a cleared environment.
 
+mod init;
 mod support;
