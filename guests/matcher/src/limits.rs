@@ -20,5 +20,5 @@ pub const STEP: usize = 64;
 
 /// Loops and variables multiply text, so the walk may handle only this many bytes in all.
 pub fn work(line_bytes: usize) -> usize {
-    (2 << 20) + 8 * line_bytes.min(LINE_BYTES)
+    (4 << 20) + 8 * line_bytes.min(LINE_BYTES)
 }

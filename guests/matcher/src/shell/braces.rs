@@ -4,6 +4,7 @@ use crate::limits;
 use crate::syntax::Part;
 
 const MOST_ATOMS: usize = 256;
+const MOST_WORK: usize = 32 * limits::BRACE_WORDS;
 
 /// A stretch of a word. Bare text is cut so that each brace and comma is an atom of its own.
 #[derive(Clone)]
@@ -37,9 +38,11 @@ pub fn expand<'a>(word: &'a [Part], work: &mut usize) -> Option<Vec<Vec<Atom<'a>
     let mut atoms = Vec::new();
     for part in word {
         let Part::Bare(text) = part else {
+            *work += 1;
             atoms.push(Atom::Other(part));
             continue;
         };
+        *work += text.len();
         for piece in text.split_inclusive(['{', ',', '}']).take(MOST_ATOMS + 1) {
             let (text, mark) = piece.split_at(piece.trim_end_matches(['{', ',', '}']).len());
             atoms.extend(
@@ -67,7 +70,7 @@ pub fn expand<'a>(word: &'a [Part], work: &mut usize) -> Option<Vec<Vec<Atom<'a>
             }
             None => words.push(atoms),
         }
-        if *work > limits::BRACE_WORDS * MOST_ATOMS {
+        if *work > MOST_WORK {
             return None;
         }
     }
@@ -79,9 +82,7 @@ fn alternatives<'a>(atoms: &[Atom<'a>]) -> Option<(Vec<Vec<Atom<'a>>>, usize)> {
     let (mut choices, mut start, mut depth) = (Vec::new(), 0, 0);
     for (at, atom) in atoms.iter().enumerate() {
         match (atom.bare(), depth) {
-            ("}", 0) if choices.is_empty() => {
-                return Some((sequence(atoms[0].bare()).filter(|_| at == 1)?, at));
-            }
+            ("}", 0) if choices.is_empty() => return Some((sequence(&atoms[..at])?, at)),
             (mark @ ("," | "}"), 0) => {
                 choices.push(atoms[start..at].to_vec());
                 start = at + 1;
@@ -97,7 +98,8 @@ fn alternatives<'a>(atoms: &[Atom<'a>]) -> Option<(Vec<Vec<Atom<'a>>>, usize)> {
     None
 }
 
-fn sequence<'a>(text: &str) -> Option<Vec<Vec<Atom<'a>>>> {
+fn sequence<'a>(group: &[Atom]) -> Option<Vec<Vec<Atom<'a>>>> {
+    let [Atom::Bare(text)] = group else { return None };
     let (first, rest) = Some(text).filter(|text| text.len() < 32)?.split_once("..")?;
     let (last, step) = rest.split_once("..").unwrap_or((rest, "1"));
     let step = step.parse::<i32>().ok()?.unsigned_abs().max(1);

@@ -7,7 +7,7 @@ use svs_sdk::matcher::Command;
 use super::expand::is_name;
 use super::state::{Jump, Value};
 use super::{Shell, Status};
-use crate::argument::Argument;
+use crate::argument::{Argument, has_stand_in};
 use crate::syntax::{Node, Part, Redirect, Word};
 use crate::{limits, paths, programs};
 
@@ -40,7 +40,7 @@ impl Shell {
     pub(super) fn simple_command(&mut self, words: &[Word], redirects: &[Redirect]) -> Status {
         let assignments: Vec<_> = words.iter().map_while(Assignment::read).collect();
         let words = &words[assignments.len()..];
-        let mut arrays = Vec::new();
+        let mut declared = Vec::new();
         let declares = matches!(words.first().map(Vec::as_slice), Some([Part::Bare(name)]) if DECLARATIONS.contains(&&**name));
         let mut arguments = Vec::new();
         for word in words {
@@ -49,7 +49,7 @@ impl Shell {
                     let value = self.assigned_value(&assignment);
                     let text = value.first().map_or("", |first| &first.text);
                     arguments.push(Argument::new(format!("{}={text}", assignment.name)));
-                    arrays.push((assignment.name, value));
+                    declared.push((assignment.name, value));
                 }
                 None => arguments.extend(self.expand(word)),
             }
@@ -74,7 +74,7 @@ impl Shell {
         });
         hidden.into_iter().rev().for_each(|(name, variable)| self.state.restore(name, variable));
         // A declaration sees only text, which loses arrays and globs.
-        arrays.into_iter().for_each(|(name, value)| self.state.set(name, value, false));
+        declared.into_iter().for_each(|(name, value)| self.state.set(name, value, false));
         status
     }
 
@@ -120,8 +120,10 @@ impl Shell {
     /// Runs a builtin or a program.
     pub(super) fn execute(&mut self, arguments: &[Argument]) -> Status {
         let (first, rest) = arguments.split_first()?;
-        let cost = |argument: &Argument| {
-            self.state.directory.len() + argument.text.len() / 2 + limits::STEP / 2
+        let cost = |Argument { text, .. }: &Argument| {
+            // Each letter of an option is looked up in a grammar.
+            let lookups = if text.starts_with('-') { text.len().min(32) } else { 0 };
+            self.state.directory.len() + text.len() / 2 + limits::STEP * (1 + 2 * lookups)
         };
         if self.depth >= limits::WALK_DEPTH || !self.spend(arguments.iter().map(cost).sum()) {
             self.lose_track();
@@ -148,8 +150,7 @@ impl Shell {
         match name {
             "bash" | "sh" | "zsh" | "dash" | "ksh" | "ash" => self.start_shell(rest),
             _ => {
-                self.script.opaque |= crate::argument::has_stand_in(name)
-                    || (name != "[" && name.contains(['*', '?', '[']));
+                self.script.opaque |= has_stand_in(name) || arguments[0].glob.is_some();
                 programs::run(self, name, rest);
                 self.print_output_of(name, rest);
             }

@@ -50,7 +50,7 @@ impl Shell {
 
     fn merge(&mut self, other: State) {
         if !self.state.is_unchanged_from(&other) {
-            self.spend(limits::VARIABLES * 16);
+            self.spend(self.state.variable_count().max(other.variable_count()).pow(2));
         }
         self.state.merge(other);
     }

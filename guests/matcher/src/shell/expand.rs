@@ -25,7 +25,7 @@ impl Shell {
         if self.work_left > 0 && braces::has_braces(word) {
             let mut work = 0;
             let words = braces::expand(word, &mut work);
-            self.spend(work * 4);
+            self.spend(work * 16);
             let Some(words) = words else {
                 self.mark_opaque();
                 return vec![Argument::unknown()];

@@ -4,7 +4,7 @@ use svs_sdk::matcher::Action;
 
 use super::{Shell, Status};
 use crate::programs::Writing;
-use crate::syntax::Redirect;
+use crate::syntax::{Redirect, Word};
 
 impl Shell {
     pub(super) fn redirected(
@@ -38,7 +38,7 @@ impl Shell {
         status
     }
 
-    fn open(&mut self, operator: &str, target: &crate::syntax::Word) {
+    fn open(&mut self, operator: &str, target: &Word) {
         let targets = self.expand(target);
         // The shell refuses a target that is not one word.
         let [path] = targets.as_slice() else { return };

@@ -77,6 +77,10 @@ impl State {
         self.variables.iter().find(|variable| &*variable.name == name)
     }
 
+    pub fn variable_count(&self) -> usize {
+        self.variables.len()
+    }
+
     pub fn exported(&self, name: &str) -> Option<&Argument> {
         self.variable(name).filter(|variable| variable.exported)?.value.first()
     }

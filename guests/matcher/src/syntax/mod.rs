@@ -162,10 +162,15 @@ impl<'a> Reader<'a> {
         let mut inner =
             Reader { text: &text.into(), at: 0, depth: self.depth, tokens: self.tokens };
         inner.descend()?;
-        let result = read(&mut inner);
+        // Some tokens are kept for the text around it.
+        let result =
+            read(&mut inner).filter(|_| inner.tokens <= self.tokens.midpoint(limits::TOKENS));
         // What a failure read is dropped, but it took time: ever less is left for the next.
-        self.tokens =
-            if result.is_some() { inner.tokens } else { self.tokens.midpoint(inner.tokens) };
+        self.tokens = if result.is_some() {
+            inner.tokens
+        } else {
+            self.tokens + (inner.tokens - self.tokens) / 8
+        };
         result
     }
 

@@ -16,6 +16,8 @@ enum Expect {
     Command,
     Argument,
     LoopHeader,
+    /// `in` or `do`, after a loop's variable.
+    LoopWords,
     FunctionName,
     FunctionBody,
 }
@@ -47,6 +49,10 @@ impl Outline {
 
     fn is_inside(&self, closer: &str) -> bool {
         self.open.last() == Some(&closer)
+    }
+
+    fn may_be_pattern(&self) -> bool {
+        self.is_inside("esac") || (self.open.ends_with(&["esac", ")"]) && self.text.ends_with("( "))
     }
 
     fn count_command(&mut self) -> Option<()> {
@@ -91,10 +97,10 @@ impl Outline {
             Expect::Command => self.count_command()?,
             _ => {}
         }
-        self.expect = if self.expect == Expect::FunctionName {
-            Expect::FunctionBody
-        } else {
-            Expect::Argument
+        self.expect = match self.expect {
+            Expect::FunctionName => Expect::FunctionBody,
+            Expect::LoopHeader => Expect::LoopWords,
+            _ => Expect::Argument,
         };
         Some(())
     }
@@ -218,8 +224,12 @@ impl Reader<'_> {
         };
         let reserved = RESERVED.split(' ').any(|keyword| keyword == bare);
         let is_pattern =
-            outline.is_inside("esac") && bare != "esac" && self.rest().starts_with([')', '|']);
+            outline.may_be_pattern() && bare != "esac" && self.rest().starts_with([')', '|']);
         match bare {
+            "do" if outline.expect == Expect::LoopWords => {
+                outline.text.push(';');
+                outline.keyword(bare)
+            }
             "[[" if starts_command => self.conditional(outline),
             // The keyword changes nothing. With other options it is the program, which is a wrapper.
             "time"

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rable::{ListOperator, NodeKind};
 
-use super::{Arm, Joint, Node, Part, Redirect, Word};
+use super::{Arm, Expansion, Joint, Node, Part, Redirect, Source, Word};
 use crate::argument::UNKNOWN;
 
 pub fn build(outline: &str, words: Vec<Word>) -> Option<Node> {
@@ -86,8 +86,7 @@ impl Builder {
                 },
                 redirects,
             ),
-            NodeKind::For { var, body, redirects, .. }
-            | NodeKind::Select { var, body, redirects, .. } => {
+            NodeKind::Select { var, body, redirects, .. } => {
                 let words = vec![vec![Part::Quoted(UNKNOWN.into())]];
                 (Node::For { variable: var.clone(), words, body: self.boxed(body)? }, redirects)
             }
@@ -169,6 +168,15 @@ impl Builder {
                 || token.starts_with(['\n', ';', '&', '|', '<', '>', '(', ')']) =>
             {
                 None
+            }
+            // It gives a `for` with no words this one.
+            None if token == "\"$@\"" => {
+                let kind = Expansion::Parameter { name: "@".into(), modifier: Word::new() };
+                Some(vec![Part::Expansion {
+                    kind,
+                    quoted: true,
+                    source: Source(token.into(), 1..3),
+                }])
             }
             None => Some(vec![Part::Bare(token.into())]),
         }

@@ -146,7 +146,13 @@ impl Reader<'_> {
                 push_text(word, "$", quoted);
                 return Some(());
             }
-            Expansion::Parameter { name, modifier: Word::new() }
+            // Braces expand first, so `$a{1,2}` names the variables `a1` and `a2`.
+            let grows = context == Context::Command && self.peek() == Some(b'{');
+            if grows {
+                Expansion::Unreadable
+            } else {
+                Expansion::Parameter { name, modifier: Word::new() }
+            }
         };
         word.push(self.expansion_since(start, kind, quoted));
         Some(())

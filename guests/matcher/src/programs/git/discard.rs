@@ -103,7 +103,8 @@ pub fn stash(git: &mut Git, arguments: &[Argument]) {
         };
     let states = match (options.has("staged"), options.has("keep-index")) {
         (true, _) if !others.is_empty() => return,
-        (true, _) => GitState::STAGED,
+        // Pathspecs do not limit `--staged`.
+        (true, _) => return git.discard(tracked(Vec::new(), GitState::STAGED)),
         (false, true) => GitState::UNSTAGED | others,
         (false, false) => CHANGED | others,
     };
