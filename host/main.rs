@@ -3,11 +3,13 @@
 mod clients;
 mod clock;
 mod commands;
+mod config;
 mod environment;
 mod files;
 mod git;
 mod os;
 mod project;
+mod runtime;
 mod text;
 
 use anyhow::Result;

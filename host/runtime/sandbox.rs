@@ -1,0 +1,255 @@
+//! One guest's store, and the limits on it.
+
+use super::{
+    Context, Guest, Runtime, World, validate,
+    wasi::Wasi,
+    wit::policy::svs::hook::{context, logging},
+};
+use crate::text;
+use serde::Serialize;
+use std::{
+    fmt,
+    time::{Duration, Instant},
+};
+use wasmtime::{
+    CallHook, ResourceLimiter, Store, Trap,
+    component::{HasSelf, Instance, InstancePre, Linker},
+};
+
+/// Fuel and memory grow with the input, since even copying it costs some of each.
+const FUEL: u64 = 1_000_000_000;
+const FUEL_PER_INPUT_BYTE: u64 = 200;
+const MEMORY: usize = 256 << 20;
+const MEMORY_PER_INPUT_BYTE: usize = 4;
+/// Fuel does not count time spent in the host, so this is checked at each call to it.
+const WALL_TIME: Duration = Duration::from_secs(5);
+/// For the log, and for each of stdout and stderr.
+pub const MOST_OUTPUT: usize = 64 << 10;
+const MOST_TABLE_ELEMENTS: usize = 100_000;
+const MOST_INSTANCES: usize = 100;
+
+/// Why a guest gave no answer. A denial is an answer, so it is not here.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fault {
+    /// The file could not be had this time.
+    Unavailable(String),
+    /// These bytes will never load.
+    Invalid(String),
+    OutOfFuel,
+    OutOfMemory,
+    OutOfStack,
+    OutOfTime,
+    TooMuchOutput,
+    Waited,
+    Crashed(String),
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Unavailable(cause) | Self::Invalid(cause) => {
+                return formatter.write_str(&text::clipped(&text::one_line(cause), 400));
+            }
+            Self::OutOfFuel => "it ran out of fuel",
+            Self::OutOfMemory => "it ran out of memory",
+            Self::OutOfStack => "it overflowed its stack",
+            Self::OutOfTime => "it ran out of time",
+            Self::TooMuchOutput => "it produced too much output",
+            Self::Waited => "it tried to sleep",
+            Self::Crashed(cause) => return write!(formatter, "it crashed: {cause}"),
+        })
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// What one call of a guest used.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Usage {
+    pub fuel: u64,
+    pub fuel_limit: u64,
+    pub memory: usize,
+    pub memory_limit: usize,
+    pub log: String,
+}
+
+pub struct Tenant {
+    usage: Usage,
+    table_elements: usize,
+    deadline: Instant,
+    pub wasi: Option<Box<Wasi>>,
+    pub context: Option<Box<dyn Context>>,
+}
+
+impl logging::Host for Tenant {
+    fn log(&mut self, text: String) -> wasmtime::Result<()> {
+        if self.usage.log.len() + text.len() > MOST_OUTPUT {
+            return Err(Fault::TooMuchOutput.into());
+        }
+        self.usage.log.extend([&text, "\n"]);
+        Ok(())
+    }
+}
+
+impl ResourceLimiter for Tenant {
+    fn memory_growing(
+        &mut self,
+        from: usize,
+        to: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.usage.memory = self.usage.memory.saturating_add(to - from);
+        if self.usage.memory > self.usage.memory_limit {
+            Err(Fault::OutOfMemory.into())
+        } else {
+            Ok(true)
+        }
+    }
+
+    fn table_growing(
+        &mut self,
+        from: usize,
+        to: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.table_elements = self.table_elements.saturating_add(to - from);
+        if self.table_elements > MOST_TABLE_ELEMENTS {
+            Err(Fault::OutOfMemory.into())
+        } else {
+            Ok(true)
+        }
+    }
+
+    fn instances(&self) -> usize {
+        MOST_INSTANCES
+    }
+
+    fn tables(&self) -> usize {
+        MOST_INSTANCES
+    }
+
+    fn memories(&self) -> usize {
+        4
+    }
+}
+
+pub struct Sandbox {
+    pub store: Store<Tenant>,
+}
+
+impl Sandbox {
+    /// Each call has the full fuel and time again.
+    pub fn call<T>(
+        &mut self,
+        call: impl FnOnce(&mut Store<Tenant>) -> wasmtime::Result<T>,
+    ) -> Result<T, Fault> {
+        let fuel = self.store.data().usage.fuel_limit;
+        self.store.data_mut().deadline = Instant::now() + WALL_TIME;
+        let result = self.store.set_fuel(fuel).and_then(|()| call(&mut self.store));
+        let used = fuel - self.store.get_fuel().unwrap_or(0);
+        let tenant = self.store.data_mut();
+        tenant.usage.fuel = tenant.usage.fuel.max(used);
+        if tenant.wasi.as_ref().is_some_and(|wasi| wasi.is_flooded()) {
+            return Err(Fault::TooMuchOutput);
+        }
+        result.map_err(|error| self.name_fault(&error))
+    }
+
+    fn name_fault(&self, error: &wasmtime::Error) -> Fault {
+        let cause = error.root_cause().to_string();
+        match (error.downcast_ref::<Fault>(), error.downcast_ref::<Trap>()) {
+            (Some(fault), _) => fault.clone(),
+            (_, Some(Trap::OutOfFuel)) => Fault::OutOfFuel,
+            (_, Some(Trap::StackOverflow)) => Fault::OutOfStack,
+            // Wasmtime has no public type for a transfer past `set_hostcall_fuel`.
+            _ if cause.contains("too much data") => Fault::TooMuchOutput,
+            // What it logged may quote the call, so that stays out of messages and of our log.
+            (_, Some(Trap::UnreachableCodeReached)) => {
+                Fault::Crashed("a panic or an uncaught exception".to_owned())
+            }
+            _ => Fault::Crashed(text::clipped(&text::one_line(&cause), 200)),
+        }
+    }
+
+    pub fn usage(&self) -> Usage {
+        let tenant = self.store.data();
+        let printed = tenant.wasi.as_ref().map(|wasi| wasi.printed()).unwrap_or_default();
+        Usage {
+            log: text::plain(&format!("{}{printed}", tenant.usage.log)),
+            ..tenant.usage.clone()
+        }
+    }
+}
+
+impl Runtime {
+    /// A fresh instance, bound to its world by `bind`. `input` is the size of what it will be given.
+    pub(super) fn instantiate<T>(
+        &self,
+        guest: &Guest,
+        input: usize,
+        bind: impl FnOnce(&mut Store<Tenant>, &Instance) -> wasmtime::Result<T>,
+    ) -> Result<(Sandbox, T), Fault> {
+        if let Some(failure) = &guest.failure {
+            return Err(Fault::Invalid(failure.clone()));
+        }
+        let linked = self.link(guest)?;
+        let usage = Usage {
+            fuel_limit: FUEL + FUEL_PER_INPUT_BYTE * input as u64,
+            memory_limit: MEMORY + MEMORY_PER_INPUT_BYTE * input,
+            ..Usage::default()
+        };
+        let tenant = Tenant {
+            usage,
+            table_elements: 0,
+            deadline: Instant::now(),
+            wasi: None,
+            context: None,
+        };
+        let mut store = Store::new(&self.engine, tenant);
+        store.limiter(|tenant| tenant);
+        store.call_hook(|store, moment| match moment {
+            CallHook::CallingHost if Instant::now() > store.data().deadline => {
+                Err(Fault::OutOfTime.into())
+            }
+            _ => Ok(()),
+        });
+        let mut sandbox = Sandbox { store };
+        let instance = sandbox.call(|store| linked.instantiate(store))?;
+        let misfit =
+            |error| Fault::Invalid(validate::explain(linked.component(), guest.world, error));
+        let bindings = bind(&mut sandbox.store, &instance).map_err(misfit)?;
+        Ok((sandbox, bindings))
+    }
+
+    fn link(&self, guest: &Guest) -> Result<InstancePre<Tenant>, Fault> {
+        let key = (guest.key.clone(), guest.world);
+        let linked = || self.linked.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        if let Some(known) = linked().get(&key) {
+            return Ok(known.clone());
+        }
+        let component = self.component(guest)?;
+        let wants_wasi = validate::imports(&component).iter().any(|name| name.starts_with("wasi:"));
+        let link = || self.linker(guest.world, wants_wasi)?.instantiate_pre(&component);
+        let ready = link()
+            .map_err(|error| Fault::Invalid(validate::explain(&component, guest.world, error)))?;
+        linked().insert(key, ready.clone());
+        Ok(ready)
+    }
+
+    fn linker(&self, world: World, with_wasi: bool) -> wasmtime::Result<&Linker<Tenant>> {
+        let with_context = with_wasi || world == World::Policy;
+        let slot = &self.linkers[usize::from(with_context) + usize::from(with_wasi)];
+        if let Some(linker) = slot.get() {
+            return Ok(linker);
+        }
+        let mut linker = Linker::new(&self.engine);
+        logging::add_to_linker::<_, HasSelf<_>>(&mut linker, |tenant| tenant)?;
+        if with_context {
+            context::add_to_linker::<_, HasSelf<_>>(&mut linker, |tenant| tenant)?;
+        }
+        if with_wasi {
+            super::wasi::add_to_linker(&mut linker)?;
+        }
+        Ok(slot.get_or_init(|| linker))
+    }
+}
