@@ -10,6 +10,7 @@ mod git;
 mod os;
 mod project;
 mod runtime;
+mod state;
 mod text;
 
 use anyhow::Result;

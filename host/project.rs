@@ -6,6 +6,7 @@ use crate::{
     git::Repository,
     text,
 };
+use serde::{Deserialize, Serialize};
 use std::{
     path::{Path, PathBuf},
     sync::OnceLock,
@@ -23,7 +24,7 @@ pub struct Project {
 }
 
 /// A real path in one of the project's checkouts.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Place {
     pub checkout: PathBuf,
     /// Relative to `checkout`; empty for its root.
@@ -100,6 +101,24 @@ impl Project {
 
     pub fn same_name(&self, one: &str, other: &str) -> bool {
         one == other || self.ignores_case() && one.to_lowercase() == other.to_lowercase()
+    }
+
+    pub fn same_place(&self, one: &Place, other: &Place) -> bool {
+        self.same_name(&one.path, &other.path) && one.checkout == other.checkout
+    }
+
+    /// Equal for every spelling of one file.
+    pub fn key(&self, place: Place) -> Place {
+        if self.ignores_case() { Place { path: place.path.to_lowercase(), ..place } } else { place }
+    }
+
+    /// The repository that tracks a file: its checkout's, or one nested in that.
+    pub fn repository_of(&self, place: &Place) -> Option<Repository> {
+        let path = place.absolute();
+        path.ancestors().skip(1).find_map(|folder| match &self.repository {
+            Some(ours) if ours.work_tree == folder => Some(ours.clone()),
+            _ => Repository::at(folder),
+        })
     }
 
     pub fn ignores_case(&self) -> bool {

@@ -9,6 +9,7 @@ use rustix::{
 };
 use serde::{Deserialize, Serialize};
 use std::{
+    cmp::Reverse,
     fs::{DirBuilder, File},
     io::{self, Read, Write},
     os::{
@@ -232,6 +233,21 @@ impl Dir {
             false
         });
         names
+    }
+
+    /// Removes files that are older than `longest`, and the oldest of the rest beyond `most_bytes`.
+    pub fn trim(&self, now: Time, longest: Duration, most_bytes: u64, date: fn(Stamp) -> Time) {
+        let stamped = |name: String| Some((self.stamp(&name)?, name));
+        let mut files: Vec<_> =
+            self.names_after_tidying(now).into_iter().filter_map(stamped).collect();
+        files.sort_by_key(|(file, _)| Reverse(date(*file)));
+        let mut total = 0;
+        for (file, name) in files {
+            total += file.size;
+            if total > most_bytes || now.since(date(file)) > longest {
+                self.remove(&name);
+            }
+        }
     }
 
     fn writing<T>(&self, name: &str, result: io::Result<T>) -> Result<T> {

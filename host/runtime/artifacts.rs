@@ -3,12 +3,11 @@
 use super::{Fault, Guest, Runtime, validate};
 use crate::{
     clock::Time,
-    files::{Dir, Lock},
+    files::{Lock, Stamp},
     text,
 };
 use anyhow::{Context, Result};
 use std::{
-    cmp::Reverse,
     io::Write,
     time::{Duration, SystemTime},
 };
@@ -71,17 +70,8 @@ impl Runtime {
 
     /// Keeps the cache within its age and size.
     pub fn sweep_cache(&self, now: Time) {
-        let Some(cache) = &self.cache else { return };
-        let stamped = |name: String| Some((Dir::stamp(cache, &name)?, name));
-        let mut files: Vec<_> =
-            cache.names_after_tidying(now).into_iter().filter_map(stamped).collect();
-        files.sort_by_key(|(file, _)| Reverse(file.changed_ns));
-        let mut total = 0;
-        for (file, name) in files {
-            total += file.size;
-            if total > MOST_BYTES || now.since(file.changed()) > LONGEST_KEPT {
-                cache.remove(&name);
-            }
+        if let Some(cache) = &self.cache {
+            cache.trim(now, LONGEST_KEPT, MOST_BYTES, Stamp::changed);
         }
     }
 }
