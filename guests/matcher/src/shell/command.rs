@@ -39,6 +39,7 @@ impl<'a> Assignment<'a> {
 impl Shell {
     pub(super) fn simple_command(&mut self, words: &[Word], redirects: &[Redirect]) -> Status {
         let assignments: Vec<_> = words.iter().map_while(Assignment::read).collect();
+        self.spend(assignments.len() * (limits::STEP + self.state.variable_count()));
         let words = &words[assignments.len()..];
         let mut declared = Vec::new();
         let declares = matches!(words.first().map(Vec::as_slice), Some([Part::Bare(name)]) if DECLARATIONS.contains(&&**name));

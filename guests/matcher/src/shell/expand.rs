@@ -64,7 +64,8 @@ impl Shell {
     fn push_atoms(&mut self, atoms: &[Atom], fields: &mut Fields, splits: bool) {
         for (index, atom) in atoms.iter().enumerate() {
             let length = match atom {
-                Atom::Bare(text) => text.len(),
+                // Bare text is searched several times, for braces, tildes and wildcards.
+                Atom::Bare(text) => 4 * text.len(),
                 Atom::Other(Part::Quoted(text)) => text.len(),
                 Atom::Other(_) => 0,
             };

@@ -63,6 +63,7 @@ fn expansion_is_bounded() {
         format!("a=(x); {} rm $a", "a+=(\"${a[@]}\"); ".repeat(100)),
         format!("for a in {{1..999}}; do rm {}; done", "{a,b}".repeat(60_000)),
         format!("for a in {{1..999}}; do git commit {}; done", "-zzzzzzzzzzzzzzzz ".repeat(5000)),
+        format!("for a in {{1..999}}; do for b in {{1..99}}; do {}; done; done", "a= ".repeat(900)),
         "f() { f; f; }; f".into(),
         "a='eval $a; eval $a'; eval $a".into(),
         "for a in {1..999}; do for b in {1..999}; do for c in {1..999}; do :; done; done; done"

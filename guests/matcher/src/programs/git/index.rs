@@ -9,7 +9,7 @@ use crate::paths;
 use crate::programs::copies::{Transfer, replacing};
 
 const ADD: &str = "n,dry-run v,verbose i,interactive p,patch e,edit f,force u,update renormalize N,intent-to-add \
-    A,all ignore-removal refresh ignore-errors ignore-missing sparse chmod= pathspec-from-file= pathspec-file-nul";
+    A,all ignore-removal refresh ignore-errors ignore-missing warn-embedded-repo sparse chmod= pathspec-from-file= pathspec-file-nul";
 const RM: &str = "n,dry-run q,quiet cached f,force r ignore-unmatch sparse pathspec-from-file= pathspec-file-nul";
 
 pub fn add(git: &mut Git, arguments: &[Argument]) {
