@@ -1,5 +1,6 @@
 //! `svs-host`: the hook that coding agents run around every tool call, and the commands beside it.
 
+mod bus;
 mod clients;
 mod clock;
 mod commands;

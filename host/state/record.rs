@@ -45,7 +45,7 @@ pub struct Record {
 }
 
 /// A field of the wrong type counts as missing, so that the rest of the record still counts.
-fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+pub fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
     from: D,
 ) -> Result<T, D::Error> {
     Ok(serde_json::from_value(Value::deserialize(from)?).unwrap_or_default())

@@ -1,0 +1,122 @@
+//! `~/.claude/state/orchestkit/`, which other programs write to as well.
+
+use super::Record;
+use crate::{
+    environment::Environment,
+    files::{self, Dir, Lock},
+    text,
+};
+use anyhow::{Context, Result};
+use std::{
+    cmp::Reverse,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+const LARGEST_RECORD: u64 = 1 << 20;
+const LONGEST_NAME: usize = 200;
+const LONGEST_SILENCE: Duration = Duration::from_secs(7 * 24 * 3600);
+const LONGEST_WRITE: Duration = Duration::from_secs(600);
+const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Bus<'a> {
+    pub(super) environment: &'a Environment,
+    pub(super) root: PathBuf,
+}
+
+/// `ls */*.json | xargs cat` passes over a name with a leading dot, and splits one at a blank or a quote.
+pub(super) fn folder_name(repository: &Path) -> String {
+    let name = repository.file_name().map_or("_".into(), |name| name.to_string_lossy());
+    let is_awkward = |c: char| c.is_whitespace() || c.is_control() || "'\"\\".contains(c);
+    visible(name[..name.floor_char_boundary(LONGEST_NAME)].replace(is_awkward, "_"))
+}
+
+pub(super) fn file_name(session: &str) -> String {
+    visible(text::stem(session)) + ".json"
+}
+
+fn visible(name: String) -> String {
+    name.strip_prefix('.').map(|rest| format!("_{rest}")).unwrap_or(name)
+}
+
+pub(super) fn read(path: &Path) -> Option<Vec<u8>> {
+    files::read_bounded(path, LARGEST_RECORD).ok()
+}
+
+/// The folder itself is locked, so no lock file is left in it.
+pub(super) fn lock(folder: &Dir) -> Result<Lock> {
+    let lock = folder.file(".").and_then(|file| Lock::acquire(file, LOCK_PATIENCE));
+    lock.with_context(|| format!("cannot lock {} within a second", folder.path().display()))
+}
+
+impl<'a> Bus<'a> {
+    /// Touches no file.
+    pub fn of(environment: &'a Environment) -> Self {
+        Self { environment, root: environment.home.join(".claude/state/orchestkit") }
+    }
+
+    /// What a session has shipped from the repository whose main checkout this is.
+    pub fn record(&self, repository: &Path, session: &str) -> Option<Record> {
+        let record = self.record_in(&folder_name(repository), session)?;
+        record.repo_path.as_ref().is_none_or(|path| path == repository).then_some(record)
+    }
+
+    pub(super) fn record_in(&self, folder: &str, session: &str) -> Option<Record> {
+        Record::parse(&read(&self.root.join(folder).join(file_name(session)))?)
+    }
+
+    /// Every record, whoever wrote it, the most recently heard first.
+    pub fn records(&self) -> Vec<Record> {
+        let mut records = Vec::new();
+        for folder in self.folders() {
+            records.extend(folder.names().iter().filter_map(|name| record_named(&folder, name)));
+        }
+        records.sort_by_key(|record| Reverse(record.last_heartbeat));
+        records
+    }
+
+    /// Deletes our records that are 7 days silent, and what our killed writers left.
+    /// Returns the number of records.
+    pub fn sweep(&self) -> usize {
+        let now = self.environment.now;
+        let mut removed = 0;
+        for folder in self.folders() {
+            let is_silent = |name: &str| {
+                record_named(&folder, name).is_some_and(|record| {
+                    record.repo_path.is_some() && now.since(record.last_heartbeat) > LONGEST_SILENCE
+                })
+            };
+            for name in folder.names() {
+                if is_staged_by_us(&name) {
+                    let age = folder.stamp(&name).map(|file| now.since(file.modified()));
+                    if age.is_some_and(|age| age > LONGEST_WRITE) {
+                        folder.remove(&name);
+                    }
+                } else if is_silent(&name)
+                    // Its session may be resuming at this moment.
+                    && let Ok(_lock) = lock(&folder)
+                    && is_silent(&name)
+                {
+                    removed += usize::from(folder.remove(&name));
+                }
+            }
+        }
+        removed
+    }
+
+    pub(super) fn folders(&self) -> impl Iterator<Item = Dir> {
+        Dir::open(&self.root)
+            .into_iter()
+            .flat_map(|root| root.names().into_iter().filter_map(move |name| root.child(&name)))
+    }
+}
+
+fn record_named(folder: &Dir, name: &str) -> Option<Record> {
+    name.ends_with(".json").then(|| Record::parse(&read(&folder.path().join(name))?))?
+}
+
+/// Ours are `<id>.json.<pid>.tmp`; OrchestKit's have no pid.
+fn is_staged_by_us(name: &str) -> bool {
+    let parts = name.strip_suffix(".tmp").and_then(|rest| rest.rsplit_once(".json."));
+    parts.is_some_and(|(_, pid)| pid.parse::<u32>().is_ok())
+}
