@@ -5,17 +5,18 @@ mod clients;
 mod clock;
 mod commands;
 mod config;
+mod debug;
 mod environment;
 mod files;
 mod git;
+mod hook;
+mod impact;
 mod os;
 mod project;
 mod runtime;
 mod state;
 mod text;
 
-use anyhow::Result;
-use clap::Parser;
 use environment::Environment;
 use std::{
     io::{self, Write},
@@ -23,12 +24,8 @@ use std::{
 };
 
 fn main() -> ExitCode {
+    let run = || commands::run(&Environment::of_this_process()?);
     run().unwrap_or_else(|error| fail(&error))
-}
-
-fn run() -> Result<ExitCode> {
-    let environment = Environment::of_this_process()?;
-    commands::run(commands::Arguments::try_parse()?, &environment)
 }
 
 /// The one place where errors get a status. It is never 2, which makes a client block the call.

@@ -1,13 +1,18 @@
 //! The command line: one file for each subcommand.
 
 mod completions;
+mod hook;
 mod init;
 mod output;
 
 use crate::environment::Environment;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use std::process::ExitCode;
+use std::{
+    env,
+    io::{self, IsTerminal},
+    process::ExitCode,
+};
 
 /// Stops coding agents in one repository from overwriting, discarding or committing each other's work.
 #[derive(Parser)]
@@ -19,14 +24,40 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Answer one hook event from stdin; this is what the clients run
+    Hook(hook::Arguments),
     /// Register the hook and /svs-peers with Claude Code, Kimi Code and Grok
     Init(init::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
 }
 
-pub fn run(arguments: Arguments, environment: &Environment) -> Result<ExitCode> {
-    match arguments.command {
+/// The hook's arguments alone, so that a hook does not pay for describing every other command.
+#[derive(Parser)]
+#[command(
+    name = "svs-host hook",
+    bin_name = "svs-host hook",
+    about = "Answer one hook event from stdin; this is what the clients run"
+)]
+struct HookAlone {
+    #[command(flatten)]
+    arguments: hook::Arguments,
+}
+
+fn parse() -> Result<Command, clap::Error> {
+    match env::args_os().nth(1) {
+        None if !io::stdin().is_terminal() => Ok(Command::Hook(hook::Arguments::default())),
+        None => Arguments::try_parse_from(["svs-host", "--help"]).map(|parsed| parsed.command),
+        Some(word) if word == "hook" => {
+            Ok(Command::Hook(HookAlone::try_parse_from(env::args_os().skip(1))?.arguments))
+        }
+        Some(_) => Ok(Arguments::try_parse()?.command),
+    }
+}
+
+pub fn run(environment: &Environment) -> Result<ExitCode> {
+    match parse()? {
+        Command::Hook(arguments) => hook::run(&arguments, environment),
         Command::Init(arguments) => init::run(&arguments, environment),
         Command::Completions(arguments) => completions::run(&arguments),
     }

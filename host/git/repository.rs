@@ -72,6 +72,11 @@ impl Repository {
         is_id.then_some(commit)
     }
 
+    pub fn has_branch(&self, name: &str) -> bool {
+        let name = format!("refs/heads/{name}");
+        self.common_dir.join(&name).is_file() || self.packed(&name).is_some()
+    }
+
     fn packed(&self, name: &str) -> Option<String> {
         let refs = read_text(&self.common_dir.join("packed-refs"))?;
         refs.lines().find_map(|line| line.strip_suffix(name)?.strip_suffix(' ')).map(str::to_owned)

@@ -24,6 +24,8 @@ use crate::{
 use anyhow::{Context, Result, anyhow, ensure};
 use std::{path::PathBuf, time::Duration};
 
+/// The folder of marks for the faults that sessions have been told of.
+pub const TOLD: &str = "told";
 const LOCK: &str = "lock";
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 

@@ -44,7 +44,8 @@ impl State {
         self.sweep_archive(&mut swept);
         self.sweep_queues::<Message>(ORPHANED_INBOX);
         self.sweep_queues::<Notice>(Duration::ZERO);
-        self.sweep_parents();
+        self.sweep_marks(sessions::PARENTS);
+        self.sweep_marks(super::TOLD);
         self.sweep_rotated_logs();
         self.trim_copies();
         if swept.removed > 0 {
@@ -143,8 +144,8 @@ impl State {
         });
     }
 
-    fn sweep_parents(&self) {
-        self.each_file(sessions::PARENTS, ".json", |folder, name, _| {
+    fn sweep_marks(&self, path: &str) {
+        self.each_file(path, ".json", |folder, name, _| {
             if folder.stamp(name).is_some_and(|file| self.has_expired(file.modified())) {
                 folder.remove(name);
             }

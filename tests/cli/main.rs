@@ -1,4 +1,5 @@
 //! The real binary, driven as the clients and users drive it, in a cleared environment.
 
+mod collisions;
 mod init;
 mod support;

@@ -2,6 +2,8 @@
 
 mod scratch;
 mod session;
+mod sleeper;
 
 pub use scratch::{Answer, BINARY, Scratch, fixture, time_ago};
 pub use session::{CLIENTS, Client, Session};
+pub use sleeper::Sleeper;

@@ -1,0 +1,52 @@
+//! `svs-host hook`
+
+use crate::{
+    environment::Environment,
+    hook::{Hook, input},
+    project::Project,
+    runtime::Runtime,
+    state::log,
+};
+use anyhow::Result;
+use std::{
+    io::{self, Write},
+    mem::ManuallyDrop,
+    process::ExitCode,
+};
+
+#[derive(clap::Args, Default)]
+pub struct Arguments {
+    /// claude, kimi, grok, or the client of a bridge that you added [default: $SVS_TARGET, else told from the payload]
+    client: Option<String>,
+    /// Do nothing in a project where `svs-host init` has not been run
+    #[arg(long)]
+    if_set_up: bool,
+}
+
+pub fn run(arguments: &Arguments, environment: &Environment) -> Result<ExitCode> {
+    // Read even if unwanted: a client may not survive writing to a closed pipe.
+    let payload = input::read_stdin();
+    if arguments.if_set_up && !Project::of(environment).set_up_mark(environment).exists() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let answer = || {
+        // The process is about to exit, which frees everything faster.
+        let runtime = ManuallyDrop::new(Runtime::new(environment)?);
+        let hook = Hook {
+            runtime: &runtime,
+            environment,
+            client: arguments.client.as_deref(),
+            rules: None,
+        };
+        let mut status = 0;
+        let _report = ManuallyDrop::new(hook.run(&payload?, |reply| {
+            status = reply.status;
+            io::stderr().write_all(reply.stderr.as_bytes())?;
+            io::stdout().write_all(reply.stdout.as_bytes()).and_then(|()| io::stdout().flush())
+        })?);
+        Ok(ExitCode::from(status))
+    };
+    answer().inspect_err(|error: &anyhow::Error| {
+        log::write(None, environment, log::Kind::Fault, None, &format!("{error:#}"))
+    })
+}

@@ -1,0 +1,237 @@
+//! One thing that a call does, to the files that it chooses.
+
+use super::targets::{CopiedTree, Shell, Targets};
+use crate::{
+    files::paths,
+    git::{Pathspecs, Repository},
+    project::{Place, Project},
+    runtime::wit::{
+        Action,
+        events::ToolFile,
+        shell::{Cleaned, Effect, GitState, Target, Tracked, Word},
+    },
+};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+/// Where a call starts.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub project: &'a Project,
+    pub directory: &'a Path,
+    pub home: &'a Path,
+}
+
+impl<'a> Origin<'a> {
+    /// A path as a bridge or the matcher gives it. None if it is too long to name a file.
+    pub fn real(self, path: &str) -> Option<PathBuf> {
+        (path.len() <= paths::LONGEST)
+            .then(|| self.project.real(&paths::absolute(path, self.directory, self.home)))
+    }
+
+    pub fn shell(self, directory: &str) -> Option<Shell<'a>> {
+        Some(Shell {
+            directory: self.real(directory)?,
+            home: self.home,
+            known: &self.project.checkout,
+        })
+    }
+}
+
+pub struct Aim {
+    pub action: Action,
+    /// Its index among the script's effects.
+    pub effect: Option<u32>,
+    pub leaves_work: bool,
+    pub(super) choice: Choice,
+}
+
+pub(super) enum Choice {
+    Paths {
+        /// By [`Project::key`].
+        files: BTreeMap<Place, Place>,
+        trees: Vec<PathBuf>,
+        copied_trees: Vec<CopiedTree>,
+    },
+    Git(Box<GitChoice>),
+}
+
+pub(super) struct GitChoice {
+    pub repository: Repository,
+    pub pathspecs: Pathspecs,
+    pub by: GitRule,
+}
+
+pub(super) enum GitRule {
+    Tracked(Tracked),
+    /// `git clean` is asked itself, in this directory and with these arguments.
+    Cleaned {
+        states: GitState,
+        directory: PathBuf,
+        arguments: Vec<String>,
+    },
+    Unstaged,
+}
+
+impl Aim {
+    pub fn of_tool(file: &ToolFile, origin: Origin) -> Self {
+        let targets =
+            Targets { files: origin.real(&file.path).into_iter().collect(), ..Targets::default() };
+        Self {
+            action: file.action,
+            effect: None,
+            leaves_work: true,
+            choice: Choice::paths(targets, origin.project),
+        }
+    }
+
+    /// None if it can touch nothing in the project.
+    pub fn of_effect(index: u32, effect: &Effect, origin: Origin) -> Option<Self> {
+        let shell = origin.shell(&effect.directory)?;
+        let git = |words: &[Word], by| {
+            let repository = Repository::containing(&shell.directory)?;
+            origin.project.locate(&repository.work_tree)?;
+            let pathspecs = Pathspecs::parse(
+                &shell.expand_all(words),
+                &shell.directory,
+                &repository.work_tree,
+            )?;
+            Some(Box::new(GitChoice { repository, pathspecs, by }))
+        };
+        let choice = match &effect.target {
+            Target::Files(files) => Choice::paths(shell.files(files), origin.project),
+            Target::Copies(copies) => Choice::paths(shell.copies(copies), origin.project),
+            Target::Unstaged(words) => Choice::Git(git(words, GitRule::Unstaged)?),
+            Target::Tracked(tracked) => {
+                let is_due = |choice: &GitChoice| {
+                    tracked
+                        .during
+                        .as_deref()
+                        .is_none_or(|name| choice.repository.in_progress() == Some(name))
+                };
+                Choice::Git(
+                    git(&tracked.pathspecs, GitRule::Tracked(tracked.clone()))
+                        .filter(|choice| is_due(choice))?,
+                )
+            }
+            Target::Cleaned(cleaned) => {
+                let here = [Word { text: ".".to_owned(), glob: false }];
+                let words =
+                    if cleaned.pathspecs.is_empty() { &here[..] } else { &cleaned.pathspecs };
+                let arguments = dry_clean(cleaned, &shell);
+                let rule = GitRule::Cleaned {
+                    states: cleaned.states,
+                    directory: shell.directory.clone(),
+                    arguments,
+                };
+                Choice::Git(git(words, rule)?)
+            }
+        };
+        Some(Self {
+            action: effect.action,
+            effect: Some(index),
+            leaves_work: effect.leaves_work,
+            choice,
+        })
+    }
+
+    /// The files that it names one by one.
+    pub fn named(&self) -> impl Iterator<Item = &Place> {
+        let files = if let Choice::Paths { files, .. } = &self.choice { Some(files) } else { None };
+        files.into_iter().flat_map(BTreeMap::values)
+    }
+
+    /// Every file that it may touch has a path, in its checkout, that starts with one of these.
+    pub fn starts(&self, project: &Project) -> Vec<String> {
+        match &self.choice {
+            Choice::Paths { files, trees, copied_trees } => {
+                let folders = trees.iter().chain(copied_trees.iter().map(|copy| &copy.to));
+                let start = |folder: &PathBuf| match project.locate(folder) {
+                    Some(place) => Some(place.path),
+                    None => [&project.root, &project.checkout]
+                        .iter()
+                        .any(|ours| ours.starts_with(folder))
+                        .then(String::new),
+                };
+                files
+                    .values()
+                    .map(|place| place.path.clone())
+                    .chain(folders.filter_map(start))
+                    .collect()
+            }
+            Choice::Git(git) if matches!(git.by, GitRule::Unstaged) => Vec::new(),
+            Choice::Git(git) => {
+                let nested = project
+                    .locate(&git.repository.work_tree)
+                    .map(|place| place.path)
+                    .unwrap_or_default();
+                git.pathspecs
+                    .starts()
+                    .into_iter()
+                    .map(|start| paths::text(&Path::new(&nested).join(start)))
+                    .collect()
+            }
+        }
+    }
+
+    /// Whether it may touch the file, as far as can be told without git.
+    pub(super) fn may_touch(&self, place: &Place, project: &Project) -> bool {
+        match &self.choice {
+            Choice::Paths { files, trees, copied_trees } => {
+                let below = |folder: &Path| project.below(&place.absolute(), folder);
+                files.contains_key(&project.key(place.clone()))
+                    || trees.iter().any(|tree| below(tree).is_some())
+                    || copied_trees
+                        .iter()
+                        .any(|copy| below(&copy.to).is_some_and(|rest| copy.writes(&rest)))
+            }
+            Choice::Git(git) => {
+                git.path_of(place, project).is_some_and(|path| git.pathspecs.matches(&path))
+            }
+        }
+    }
+}
+
+impl Choice {
+    fn paths(targets: Targets, project: &Project) -> Self {
+        let places = targets.files.iter().filter_map(|file| project.locate(file));
+        let files = places
+            .filter(|place| !place.path.is_empty())
+            .map(|place| (project.key(place.clone()), place));
+        Self::Paths {
+            files: files.collect(),
+            trees: targets.trees,
+            copied_trees: targets.copied_trees,
+        }
+    }
+}
+
+impl GitChoice {
+    /// The file's path in this working tree. A worktree that lies inside it is no part of it.
+    pub fn path_of(&self, place: &Place, project: &Project) -> Option<String> {
+        if place.checkout == self.repository.work_tree {
+            return Some(place.path.clone());
+        }
+        let below = project.below(&place.absolute(), &self.repository.work_tree)?;
+        self.repository.work_tree.starts_with(&place.checkout).then(|| paths::text(&below))
+    }
+}
+
+fn dry_clean(cleaned: &Cleaned, shell: &Shell) -> Vec<String> {
+    let ignored = if cleaned.states.contains(GitState::UNTRACKED) { "-x" } else { "-X" };
+    let flags =
+        [(cleaned.directories, "-d"), (cleaned.states.contains(GitState::IGNORED), ignored)];
+    let flags = flags.into_iter().filter(|(wanted, _)| *wanted).map(|(_, flag)| flag);
+    let fixed = ["-c", "core.quotePath=false", "clean", "--dry-run"]
+        .into_iter()
+        .chain(flags)
+        .map(str::to_owned);
+    let excludes = cleaned.excludes.iter().map(|pattern| format!("--exclude={pattern}"));
+    fixed
+        .chain(excludes)
+        .chain(["--".to_owned()])
+        .chain(shell.expand_all(&cleaned.pathspecs))
+        .collect()
+}

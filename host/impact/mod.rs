@@ -1,0 +1,12 @@
+//! What a call would do to real files, and whose work that would hit. It names facts; the policies judge them.
+
+mod aim;
+mod changes;
+mod hits;
+pub mod targets;
+mod witness;
+
+pub use aim::{Aim, Origin};
+pub use changes::{changes, claims};
+pub use hits::{Hit, Impact};
+pub use witness::{HeldFile, Witness};
