@@ -6,6 +6,7 @@ mod clock;
 mod commands;
 mod config;
 mod debug;
+mod doctor;
 mod environment;
 mod files;
 mod git;

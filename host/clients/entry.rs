@@ -109,9 +109,31 @@ impl Entry {
         self.has_time() && Self { timeout: wanted.timeout.clone(), ..self.clone() } == *wanted
     }
 
-    pub fn has_time(&self) -> bool {
+    fn has_time(&self) -> bool {
         let seconds = self.timeout.as_ref().and_then(serde_json::Number::as_f64);
         seconds.is_some_and(|seconds| seconds >= SHORTEST_TIMEOUT.into())
+    }
+
+    /// Why this entry of ours does not do its job in `client`.
+    pub fn defect(&self, client: Client) -> Option<String> {
+        let matches_all = match self.matcher.as_str() {
+            "*" => client != Client::Kimi,
+            "task_complete" => self.event == "Notification",
+            matcher => matches!(matcher, "" | ".*"),
+        };
+        // Grok searches PATH only through a shell, and starts one only for a command with a space.
+        let is_lost = client == Client::Grok && !self.command.contains([' ', '/']);
+        Some(if !matches_all {
+            format!("has the matcher `{}`, which leaves calls unseen", self.matcher)
+        } else if client == Client::Claude && (self.is_async || self.condition.is_some()) {
+            "has `async` or `if`, which lets calls by".into()
+        } else if is_lost {
+            "has a bare program name, which Grok cannot find".into()
+        } else if !self.has_time() {
+            format!("needs a timeout of {SHORTEST_TIMEOUT} s or more, to compile a large policy")
+        } else {
+            return None;
+        })
     }
 
     /// None unless all that the entry does is to run our hook.

@@ -1,16 +1,23 @@
 //! Which entries a client really runs, out of all the files that it loads.
 
-use super::{CLAUDE_LOCAL_FILE, Client, Entry, Launch, Scope, config::Config, local_checkout};
-use crate::{environment::Environment, files::Dir, project::Project};
-use std::path::{Path, PathBuf};
+use super::{
+    CLAUDE_LOCAL_FILE, Client, Entry, Launch, Scope, config::Config, local_checkout, on_path, skill,
+};
+use crate::{environment::Environment, files::paths, project::Project};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 /// What a client that was started at the root of the project's checkout has read.
-pub struct Loaded {
-    client: Client,
-    is_set_up: bool,
-    checkout: PathBuf,
+pub struct Loaded<'a> {
+    pub(super) client: Client,
+    pub(super) project: &'a Project,
+    pub(super) environment: &'a Environment,
     /// In the client's order, which decides between equal entries.
-    pub configs: Vec<Config>,
+    pub(super) configs: Vec<Config>,
+    /// Readable to us, but not to the client.
+    pub(super) skipped: Vec<Config>,
     pub unreadable: Vec<anyhow::Error>,
 }
 
@@ -19,23 +26,22 @@ pub struct Started<'a> {
     pub file: &'a Path,
     pub entry: &'a Entry,
     pub launch: Launch,
-    /// Of the `init` that rewrites this file.
-    pub scope: Scope,
+    /// Of the `init` that rewrites this file, if any does.
+    pub scope: Option<Scope>,
 }
 
 fn json_files(folder: &Path) -> Vec<PathBuf> {
-    let dir = Dir::open(&crate::files::paths::real(folder));
-    let mut names = dir.map(|dir| dir.names()).unwrap_or_default();
-    names.sort();
-    names.iter().filter(|name| name.ends_with(".json")).map(|name| folder.join(name)).collect()
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
+    files.retain(|file| file.extension() == Some("json".as_ref()));
+    files.sort();
+    files
 }
 
-impl Loaded {
-    pub fn by(client: Client, project: &Project, environment: &Environment) -> Self {
-        let is_set_up = project.set_up_mark(environment).exists();
-        let checkout = project.checkout.clone();
-        let mut loaded =
-            Self { client, is_set_up, checkout, configs: Vec::new(), unreadable: Vec::new() };
+impl<'a> Loaded<'a> {
+    pub fn by(client: Client, project: &'a Project, environment: &'a Environment) -> Self {
+        let (configs, skipped, unreadable) = Default::default();
+        let mut loaded = Self { client, project, environment, configs, skipped, unreadable };
         let (home, checkout) = (client.home(environment), &project.checkout);
         let claude_project = Client::Claude.shared_file(checkout).into_iter();
         let claude_project = claude_project.chain([checkout.join(CLAUDE_LOCAL_FILE)]);
@@ -66,9 +72,10 @@ impl Loaded {
 
     fn load(&mut self, files: impl IntoIterator<Item = PathBuf>) {
         for file in files {
-            if self.configs.iter().all(|config| config.path != file) {
+            if self.configs.iter().chain(&self.skipped).all(|config| config.path != file) {
                 match Config::read(&file) {
-                    Ok(config) => self.configs.push(config),
+                    Ok(config) if config.suits(self.client) => self.configs.push(config),
+                    Ok(config) => self.skipped.push(config),
                     Err(error) => self.unreadable.push(error),
                 }
             }
@@ -99,27 +106,69 @@ impl Loaded {
         started
     }
 
-    fn scope_of(&self, file: &Path, launch: &Launch) -> Scope {
-        if launch.if_set_up || file.ends_with(CLAUDE_LOCAL_FILE) {
-            Scope::Project
-        } else if Client::ALL
-            .iter()
-            .any(|any| any.shared_file(&self.checkout).as_deref() == Some(file))
-        {
-            Scope::Shared
-        } else {
-            Scope::User
-        }
+    fn scope_of(&self, file: &Path, launch: &Launch) -> Option<Scope> {
+        let scope = |client: Client| {
+            if file == client.user_file(self.environment) {
+                return Some(if launch.if_set_up { Scope::Project } else { Scope::User });
+            }
+            (file == client.shared_file(&self.project.checkout)?).then_some(Scope::Shared)
+        };
+        let is_local = file == local_checkout(self.project).join(CLAUDE_LOCAL_FILE);
+        Client::ALL.into_iter().find_map(scope).or(is_local.then_some(Scope::Project))
     }
 
     /// Those that go on to handle the event in this project.
     pub fn working(&self, event: &str) -> Vec<Started<'_>> {
+        let is_set_up = || self.project.set_up_mark(self.environment).exists();
         let mut working = self.started(event);
-        working.retain(|started| self.is_set_up || !started.launch.if_set_up);
-        if working.iter().any(Started::displaces_shared) {
+        working.retain(|started| !started.launch.if_set_up || is_set_up());
+        if working.iter().any(|started| self.displaces_shared(started)) {
             working.retain(|started| !started.launch.shared);
         }
         working
+    }
+
+    fn displaces_shared(&self, started: &Started) -> bool {
+        !started.launch.shared && self.program(started).is_some()
+    }
+
+    /// The executable file that an entry starts, if there is one.
+    pub fn program(&self, started: &Started) -> Option<PathBuf> {
+        let folders =
+            [("HOME", &self.environment.home), ("CLAUDE_PROJECT_DIR", &self.project.checkout)];
+        let mut program = started.launch.program.clone();
+        if program.starts_with('~') {
+            program.replace_range(..1, "$HOME");
+        }
+        for (name, folder) in folders {
+            for variable in [format!("${name}/"), format!("${{{name}}}/")] {
+                if let Some(rest) = program.strip_prefix(&variable) {
+                    program = paths::text(&folder.join(rest));
+                }
+            }
+        }
+        on_path(&program, self.environment)
+    }
+
+    pub(super) fn own_folders(&self) -> [PathBuf; 3] {
+        let in_project = |checkout: &Path| checkout.join(self.client.folder());
+        let (checkout, main) = (&self.project.checkout, &self.project.root);
+        [self.client.home(self.environment), in_project(checkout), in_project(main)]
+    }
+
+    pub fn has_skill(&self) -> bool {
+        self.own_folders().iter().any(|folder| folder.join(skill::FILE).exists())
+    }
+
+    /// Whether this user has the client, or has set it up. What a team commits says nothing of that.
+    pub fn client_is_used(&self) -> bool {
+        let home = self.client.home(self.environment);
+        let local = local_checkout(self.project).join(CLAUDE_LOCAL_FILE);
+        on_path(self.client.name(), self.environment).is_some()
+            || match self.client {
+                Client::Claude => home.join("settings.json").exists() || local.exists(),
+                Client::Kimi | Client::Grok => home.exists(),
+            }
     }
 
     pub fn predecessor_files(&self) -> impl Iterator<Item = &Path> {
@@ -128,17 +177,11 @@ impl Loaded {
     }
 }
 
-impl Started<'_> {
-    fn displaces_shared(&self) -> bool {
-        let program = Path::new(&self.launch.program);
-        !self.launch.shared && (program.is_relative() || program.exists())
-    }
-}
-
 /// Whether the client that started a committed entry also runs one of the user's own.
 pub fn shared_entry_is_spare(environment: &Environment) -> bool {
     let is_grok = environment.variable("GROK_HOOK_EVENT").is_some();
     let client = if is_grok { Client::Grok } else { Client::Claude };
-    let loaded = Loaded::by(client, &Project::of(environment), environment);
-    loaded.working("PreToolUse").iter().any(Started::displaces_shared)
+    let project = Project::of(environment);
+    let loaded = Loaded::by(client, &project, environment);
+    loaded.working("PreToolUse").iter().any(|started| loaded.displaces_shared(started))
 }

@@ -4,11 +4,13 @@ mod config;
 mod entry;
 mod exclude;
 mod loading;
+mod obstacles;
 mod plan;
 mod skill;
 
 pub use entry::{Entry, IF_SET_UP_VARIABLE, Launch, PROGRAM, on_path, this_program};
-pub use loading::{Loaded, shared_entry_is_spare};
+pub use loading::{Loaded, Started, shared_entry_is_spare};
+pub use obstacles::{Obstacle, obstacles};
 pub use plan::{Change, Plan, Request, Scope};
 
 use crate::{environment::Environment, project::Project};

@@ -1,6 +1,8 @@
 //! `svs-host hook`
 
 use crate::{
+    clients,
+    debug::debug,
     environment::Environment,
     hook::{Hook, input},
     project::Project,
@@ -18,15 +20,29 @@ use std::{
 pub struct Arguments {
     /// claude, kimi, grok, or the client of a bridge that you added [default: $SVS_TARGET, else told from the payload]
     client: Option<String>,
-    /// Do nothing in a project where `svs-host init` has not been run
+    /// Do nothing in a project where `svs-host init` has not been run [also: SVS_IF_SET_UP=1]
     #[arg(long)]
     if_set_up: bool,
+    /// For committed entries: do nothing if the client also runs an entry of the user's own
+    #[arg(long)]
+    shared: bool,
+}
+
+fn reason_to_stand_aside(arguments: &Arguments, environment: &Environment) -> Option<&'static str> {
+    let if_set_up =
+        arguments.if_set_up || environment.variable(clients::IF_SET_UP_VARIABLE).is_some();
+    if if_set_up && !Project::of(environment).set_up_mark(environment).exists() {
+        return Some("`svs-host init` has not been run in this project");
+    }
+    (arguments.shared && clients::shared_entry_is_spare(environment))
+        .then_some("the user's own entry handles this event")
 }
 
 pub fn run(arguments: &Arguments, environment: &Environment) -> Result<ExitCode> {
     // Read even if unwanted: a client may not survive writing to a closed pipe.
     let payload = input::read_stdin();
-    if arguments.if_set_up && !Project::of(environment).set_up_mark(environment).exists() {
+    if let Some(reason) = reason_to_stand_aside(arguments, environment) {
+        debug!("standing aside: {reason}");
         return Ok(ExitCode::SUCCESS);
     }
     let answer = || {

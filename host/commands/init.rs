@@ -2,9 +2,11 @@
 
 use super::output::{self, DOUBTFUL, GOOD, STRONG};
 use crate::{
-    clients::{self, Change, Client, Loaded, Plan, Request, Scope},
+    clients::{self, Change, Client, Loaded, Obstacle, Plan, Request, Scope},
+    doctor,
     environment::Environment,
     project::Project,
+    text,
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -54,11 +56,16 @@ pub fn run(arguments: &Arguments, environment: &Environment) -> Result<ExitCode>
     if !arguments.dry_run {
         plan.apply()?;
     }
-    let notes = match (arguments.remove, arguments.dry_run) {
+    let mut notes = match (arguments.remove, arguments.dry_run) {
         (true, true) => Vec::new(),
         (true, false) => still_running(&request),
         (false, _) => steps_left(&request, &plan),
     };
+    if !arguments.remove && !arguments.dry_run {
+        let (_, findings) = doctor::load_guests(project, environment)?;
+        let findings = findings.into_iter().flat_map(|findings| findings.list);
+        notes.extend(findings.filter_map(|found| Some(format!("{}; {}.", found.text, found.fix?))));
+    }
     let report = Report { dry_run: arguments.dry_run, changes: &plan.changes, notes };
     output::report(&report, arguments.json, |report| describe(report, &request))?;
     Ok(ExitCode::SUCCESS)
@@ -90,7 +97,10 @@ fn steps_left(request: &Request, plan: &Plan) -> Vec<String> {
         notes.push(format!("{} is not ours and was left. Delete it to get ours.", shown(path)));
     }
     for &client in &request.clients {
-        for path in Loaded::by(client, project, environment).predecessor_files() {
+        let loaded = Loaded::by(client, project, environment);
+        let note = |it: Obstacle| format!("{} {}; {}.", shown(&it.file), it.text, it.fix);
+        notes.extend(clients::obstacles(&loaded).into_iter().map(note));
+        for path in loaded.predecessor_files() {
             let note = format!(
                 "{} still runs the TypeScript hooks. Take them out when you no longer need them.",
                 shown(path)
@@ -110,7 +120,7 @@ fn still_running(request: &Request) -> Vec<String> {
             "{} still runs the hook here, from {}. `svs-host init --remove{}` ends that.",
             client.name(),
             clients::shown(started.file, project, environment),
-            started.scope.flag()
+            started.scope?.flag()
         ))
     };
     request.clients.iter().filter_map(note).collect()
@@ -127,6 +137,7 @@ fn describe(report: &Report, request: &Request) -> String {
         let path = clients::shown(path, request.project, request.environment);
         format!("  {GOOD}{action}{GOOD:#} {path} ({purpose})\n")
     });
-    let notes = report.notes.iter().map(|note| format!("{DOUBTFUL}note:{DOUBTFUL:#} {note}\n"));
+    let notes = report.notes.iter().map(|note| text::one_line(note));
+    let notes = notes.map(|note| format!("{DOUBTFUL}note:{DOUBTFUL:#} {note}\n"));
     format!("{STRONG}{heading}{STRONG:#}\n") + &changes.chain(notes).collect::<String>()
 }

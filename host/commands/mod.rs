@@ -1,6 +1,7 @@
 //! The command line: one file for each subcommand.
 
 mod completions;
+mod doctor;
 mod hook;
 mod init;
 mod output;
@@ -28,6 +29,8 @@ enum Command {
     Hook(hook::Arguments),
     /// Register the hook and /svs-peers with Claude Code, Kimi Code and Grok
     Init(init::Arguments),
+    /// Check that the guard is really on, and say how to fix what is not
+    Doctor(doctor::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
 }
@@ -59,6 +62,7 @@ pub fn run(environment: &Environment) -> Result<ExitCode> {
     match parse()? {
         Command::Hook(arguments) => hook::run(&arguments, environment),
         Command::Init(arguments) => init::run(&arguments, environment),
+        Command::Doctor(arguments) => doctor::run(&arguments, environment),
         Command::Completions(arguments) => completions::run(&arguments),
     }
 }

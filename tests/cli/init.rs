@@ -1,6 +1,6 @@
 //! `svs-host init`
 
-use crate::support::{Answer, BINARY, Scratch};
+use crate::support::{Answer, BINARY, Client, Scratch};
 use serde_json::{Value, json};
 use std::{
     collections::BTreeMap,
@@ -111,6 +111,25 @@ fn a_committed_entry_does_nothing_where_the_program_is_missing() {
 }
 
 #[test]
+fn a_committed_entry_works_only_while_none_of_the_users_own_does() {
+    for (client, own) in [(Client::Claude, LOCAL), (Client::Grok, GROK)] {
+        let scratch = Scratch::new();
+        init(&scratch, &["--shared", "--client", client.name()]);
+        let session = scratch.session(client, "a");
+        let is_handled = || {
+            let mut hook = scratch.command(BINARY);
+            hook.envs((client == Client::Grok).then_some(("GROK_HOOK_EVENT", "session_start")));
+            let payload = session.payload("SessionStart", json!({})).to_string();
+            Answer::of(hook.args(["hook", "--shared"]), payload.as_bytes()).success();
+            !session.record().is_null()
+        };
+        assert!(!is_handled());
+        scratch.write(own, scratch.read(own).replace(BINARY, "/gone/svs-host"));
+        assert!(is_handled());
+    }
+}
+
+#[test]
 fn removing_your_own_entries_leaves_the_teams_and_says_so() {
     let scratch = Scratch::new();
     init(&scratch, &["--shared"]);
@@ -211,6 +230,16 @@ fn the_users_links_and_permissions_survive_but_a_committed_link_is_not_followed_
     scratch.sh("ln -s ../dotfiles .claude && git add -A && git commit -qm link");
     assert!(scratch.svs(&["init"]).stderr.contains("a symlink in the repository"));
     assert_eq!(scratch.sh("ls ../dotfiles"), "kimi.toml");
+}
+
+#[test]
+fn it_warms_the_cache_and_says_what_would_keep_the_guard_off() {
+    let scratch = Scratch::new().with_cold_cache();
+    scratch.write(LOCAL, "{ // mine\n}");
+    scratch.write(".claude/hooks/policies/broken.wasm", "no");
+    let printed = init(&scratch, &[]);
+    assert!(printed.contains("is not plain JSON") && printed.contains("broken.wasm"), "{printed}");
+    assert_eq!(scratch.sh("ls ../.cache/svs-host/*.cwasm | wc -l").trim(), "5");
 }
 
 #[test]

@@ -5,7 +5,7 @@ mod json;
 mod list;
 mod toml;
 
-use super::Entry;
+use super::{Client, Entry};
 use crate::files;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -43,8 +43,12 @@ pub struct Config {
     pub entries: Vec<Entry>,
 }
 
+fn is_toml(path: &Path) -> bool {
+    path.extension() == Some("toml".as_ref())
+}
+
 fn format_of(path: &Path) -> &'static dyn Format {
-    if path.extension() == Some("toml".as_ref()) { &toml::Toml } else { &json::Json }
+    if is_toml(path) { &toml::Toml } else { &json::Json }
 }
 
 impl Config {
@@ -61,6 +65,13 @@ impl Config {
         let (entries, value) =
             parse().with_context(|| format!("cannot parse {}", path.display()))?;
         Ok(Self { path: path.to_owned(), text, value, entries })
+    }
+
+    /// Claude and Grok skip a JSON file with a comment or a trailing comma, and Grok one with a BOM.
+    pub fn suits(&self, client: Client) -> bool {
+        let text =
+            if client == Client::Grok { &self.text } else { self.text.trim_start_matches(BOM) };
+        is_toml(&self.path) || serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
     }
 
     pub fn ours(&self) -> impl Iterator<Item = &Entry> {
