@@ -56,6 +56,12 @@ pub struct PullRequest {
     pub state: String,
 }
 
+impl Commit {
+    pub fn is(&self, id: &str) -> bool {
+        self.sha.len() >= 4 && id.starts_with(&self.sha)
+    }
+}
+
 impl Record {
     pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
         serde_json::from_slice(text::without_bom(bytes)).ok()

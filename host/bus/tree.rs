@@ -1,12 +1,13 @@
 //! `~/.claude/state/orchestkit/`, which other programs write to as well.
 
-use super::Record;
+use super::record::{Commit, RUNNING, Record};
 use crate::{
     environment::Environment,
     files::{self, Dir, Lock},
     text,
 };
 use anyhow::{Context, Result};
+use serde_json::{Map, Value, json};
 use std::{
     cmp::Reverse,
     path::{Path, PathBuf},
@@ -19,9 +20,11 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(7 * 24 * 3600);
 const LONGEST_WRITE: Duration = Duration::from_secs(600);
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 
+pub(super) type Fields = Map<String, Value>;
+
 pub struct Bus<'a> {
-    pub(super) environment: &'a Environment,
-    pub(super) root: PathBuf,
+    environment: &'a Environment,
+    root: PathBuf,
 }
 
 /// `ls */*.json | xargs cat` passes over a name with a leading dot, and splits one at a blank or a quote.
@@ -31,7 +34,7 @@ pub(super) fn folder_name(repository: &Path) -> String {
     visible(name[..name.floor_char_boundary(LONGEST_NAME)].replace(is_awkward, "_"))
 }
 
-pub(super) fn file_name(session: &str) -> String {
+fn file_name(session: &str) -> String {
     visible(text::stem(session)) + ".json"
 }
 
@@ -39,7 +42,7 @@ fn visible(name: String) -> String {
     name.strip_prefix('.').map(|rest| format!("_{rest}")).unwrap_or(name)
 }
 
-pub(super) fn read(path: &Path) -> Option<Vec<u8>> {
+fn read(path: &Path) -> Option<Vec<u8>> {
     files::read_bounded(path, LARGEST_RECORD).ok()
 }
 
@@ -75,6 +78,67 @@ impl<'a> Bus<'a> {
         records
     }
 
+    /// The last commit of each session that has a record in a repository's folder.
+    pub(super) fn last_commits(&self, repository: &Path) -> Vec<Commit> {
+        let Ok(folder) = Dir::open(&self.root.join(folder_name(repository))) else {
+            return Vec::new();
+        };
+        folder.names().iter().filter_map(|name| record_named(&folder, name)?.last_commit).collect()
+    }
+
+    /// Sets top-level fields of a session's record, and creates it if need be.
+    pub(super) fn publish(&self, repository: &Path, session: &str, fields: Fields) -> Result<()> {
+        let (name, path) = (folder_name(repository), json!(files::paths::text(repository)));
+        // One at a time, so that a symlink in place of either is refused.
+        Dir::create(&self.root)?;
+        let folder = Dir::create(&self.root.join(&name))?;
+        self.rewrite(&folder, session, |record| {
+            let is_namesake = record.get("repo_path").is_some_and(|known| *known != path);
+            record.insert("repo".into(), json!(name));
+            record.insert("repo_path".into(), path);
+            record.insert("session_id".into(), json!(session));
+            record.entry("started_at").or_insert(json!(self.environment.now));
+            record.entry("last_heartbeat").or_insert(Value::Null);
+            record.insert("status".into(), json!(RUNNING));
+            for field in ["last_commit", "last_push", "last_pr"] {
+                if is_namesake || !record.get(field).is_some_and(Value::is_object) {
+                    record.insert(field.into(), Value::Null);
+                }
+            }
+            record.extend(fields);
+            true
+        })
+    }
+
+    /// Advances the heartbeat of a record that exists, and sets its status if one is given.
+    pub(super) fn touch(&self, folder: &str, session: &str, status: Option<&str>) -> Result<()> {
+        let Some(folder) = Dir::open(&self.root).ok().and_then(|root| root.child(folder)) else {
+            return Ok(());
+        };
+        self.rewrite(&folder, session, |record| {
+            let exists = !record.is_empty();
+            record.extend(status.map(|status| ("status".into(), json!(status))));
+            exists
+        })
+    }
+
+    /// `change` says whether to write.
+    fn rewrite(
+        &self,
+        folder: &Dir,
+        session: &str,
+        change: impl FnOnce(&mut Fields) -> bool,
+    ) -> Result<()> {
+        let (_lock, name) = (lock(folder)?, file_name(session));
+        let bytes = folder.read(&name).unwrap_or_default();
+        let mut record = serde_json::from_slice(text::without_bom(&bytes)).unwrap_or_default();
+        if !change(&mut record) {
+            return Ok(());
+        }
+        record.insert("last_heartbeat".into(), json!(self.environment.now));
+        folder.replace(&name, format!("{:#}\n", Value::Object(record)).as_bytes())
+    }
+
     /// Deletes our records that are 7 days silent, and what our killed writers left.
     /// Returns the number of records.
     pub fn sweep(&self) -> usize {
@@ -104,7 +168,11 @@ impl<'a> Bus<'a> {
         removed
     }
 
-    pub(super) fn folders(&self) -> impl Iterator<Item = Dir> {
+    pub(super) fn folder_names(&self) -> Vec<String> {
+        Dir::open(&self.root).map(|root| root.names()).unwrap_or_default()
+    }
+
+    fn folders(&self) -> impl Iterator<Item = Dir> {
         Dir::open(&self.root)
             .into_iter()
             .flat_map(|root| root.names().into_iter().filter_map(move |name| root.child(&name)))

@@ -11,19 +11,35 @@ use anyhow::{Context, Result, ensure};
 use rustix::fs::OFlags;
 use std::{
     fs::{self, File},
-    io::{self, Read, Write},
+    io::{self, Read, Seek, SeekFrom, Write},
     os::unix::fs::OpenOptionsExt,
     path::Path,
 };
 
-/// Reads a file that anyone may have put there: a FIFO cannot block it, nor a device flood it.
-pub fn read_bounded(path: &Path, limit: u64) -> Result<Vec<u8>> {
+/// Opens a file that anyone may have put there: a FIFO cannot block it, nor a device flood it.
+fn open_regular(path: &Path) -> Result<(File, u64)> {
     let flags = OFlags::NONBLOCK.bits().cast_signed();
     let file = File::options().read(true).custom_flags(flags).open(path)?;
     let metadata = file.metadata()?;
     ensure!(metadata.is_file(), "it is not a regular file");
-    ensure!(metadata.len() <= limit, "it has {} bytes; the limit is {limit}", metadata.len());
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    Ok((file, metadata.len()))
+}
+
+/// The whole lines among the last `limit` bytes of a regular file.
+pub fn last_lines(path: &Path, limit: u64) -> Result<String> {
+    let (mut file, size) = open_regular(path)?;
+    let start = file.seek(SeekFrom::Start(size.saturating_sub(limit)))?;
+    let mut bytes = Vec::with_capacity((size - start) as usize + 1);
+    file.take(limit).read_to_end(&mut bytes)?;
+    let torn = if start == 0 { 0 } else { memchr::memchr(b'\n', &bytes).unwrap_or(bytes.len()) };
+    Ok(String::from_utf8_lossy(&bytes[torn..]).into_owned())
+}
+
+/// Reads a regular file of at most `limit` bytes.
+pub fn read_bounded(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let (file, size) = open_regular(path)?;
+    ensure!(size <= limit, "it has {size} bytes; the limit is {limit}");
+    let mut bytes = Vec::with_capacity(size as usize + 1);
     file.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

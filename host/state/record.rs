@@ -207,6 +207,6 @@ impl Record {
     }
 }
 
-fn keep_newest<T>(items: &mut Vec<T>, most: usize) {
+pub fn keep_newest<T>(items: &mut Vec<T>, most: usize) {
     items.drain(..items.len().saturating_sub(most));
 }

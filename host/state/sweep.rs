@@ -46,6 +46,7 @@ impl State {
         self.sweep_queues::<Notice>(Duration::ZERO);
         self.sweep_marks(sessions::PARENTS);
         self.sweep_marks(super::TOLD);
+        self.sweep_bus_ledgers();
         self.sweep_rotated_logs();
         self.trim_copies();
         if swept.removed > 0 {
@@ -147,6 +148,14 @@ impl State {
     fn sweep_marks(&self, path: &str) {
         self.each_file(path, ".json", |folder, name, _| {
             if folder.stamp(name).is_some_and(|file| self.has_expired(file.modified())) {
+                folder.remove(name);
+            }
+        });
+    }
+
+    fn sweep_bus_ledgers(&self) {
+        self.each_file(crate::bus::LEDGERS, ".json", |folder, name, stem| {
+            if stem.rsplit_once('.').is_none_or(|(session, _)| self.record(session).is_none()) {
                 folder.remove(name);
             }
         });

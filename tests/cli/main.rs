@@ -1,5 +1,6 @@
 //! The real binary, driven as the clients and users drive it, in a cleared environment.
 
+mod bus;
 mod collisions;
 mod doctor;
 mod init;
