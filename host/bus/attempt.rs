@@ -5,6 +5,7 @@ use crate::{
     clock::Time,
     files::paths,
     git::Repository,
+    project::Project,
     runtime::wit::{
         events::ToolCall,
         shell::{self, Operation, OperationKind, Script},
@@ -12,7 +13,10 @@ use crate::{
     text,
 };
 use serde::{Deserialize, Serialize};
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 const MOST_STEPS: usize = 32;
 const MOST_REFSPECS: usize = 32;
@@ -171,7 +175,6 @@ impl Step {
 }
 
 fn steps(occasion: &Occasion, call: &ToolCall, script: &Script) -> Vec<Step> {
-    let project = &occasion.state.project;
     let mut steps = Vec::new();
     for (index, operation) in script.operations.iter().enumerate().rev() {
         if steps.len() == MOST_STEPS {
@@ -184,18 +187,11 @@ fn steps(occasion: &Occasion, call: &ToolCall, script: &Script) -> Vec<Step> {
         let repository = Repository::containing(&directory);
         let root = match &repository {
             Some(repository) => repository.main_checkout().to_owned(),
-            None if directory.starts_with(paths::real(occasion.directory))
-                || directory.starts_with(&project.root) =>
-            {
-                project.root.clone()
-            }
-            None => directory.clone(),
+            None => root_without_git(occasion, &directory),
         };
         let switch =
             script.operations[..index].iter().rev().find_map(|earlier| match &earlier.kind {
-                OperationKind::Switch(switch)
-                    if earlier.directory == operation.directory && !is_path(switch, &directory) =>
-                {
+                OperationKind::Switch(switch) if earlier.directory == operation.directory => {
                     Some(switch.to.clone())
                 }
                 _ => None,
@@ -217,8 +213,18 @@ fn steps(occasion: &Occasion, call: &ToolCall, script: &Script) -> Vec<Step> {
     steps
 }
 
-fn is_path(switch: &shell::Switch, directory: &std::path::Path) -> bool {
-    switch.may_be_path && switch.to.as_ref().is_some_and(|name| directory.join(name).is_file())
+/// What work in a directory outside git is filed under.
+fn root_without_git(occasion: &Occasion, directory: &Path) -> PathBuf {
+    let Occasion { environment, state, event, .. } = occasion;
+    if directory.starts_with(&state.project.root) {
+        return state.project.root.clone();
+    }
+    let named = environment.variable("CLAUDE_PROJECT_DIR").or_else(|| event.cwd.clone());
+    let named = named.filter(|_| directory.starts_with(paths::real(occasion.directory)));
+    named.map_or_else(
+        || directory.to_owned(),
+        |name| Project::containing(&environment.cwd.join(name)).root,
+    )
 }
 
 /// `gh pr create --head` opens a pull request for another branch than the current one.
@@ -236,8 +242,12 @@ fn directory(
 ) -> PathBuf {
     let ends_there = call.ending.as_ref().is_some_and(|ending| ending.cwd_is_final)
         && operation.directory == script.final_directory;
+    let last_name = operation.directory.as_deref().map(Path::new).and_then(Path::file_name);
+    // After `cd ../other` the start is lost, but the client says where the shell ended up.
     let named = match &occasion.event.cwd {
-        Some(cwd) if ends_there => cwd,
+        Some(cwd) if ends_there && last_name.is_none_or(|name| Path::new(cwd).ends_with(name)) => {
+            cwd
+        }
         _ => operation.directory.as_deref().unwrap_or("."),
     };
     paths::real(&paths::absolute(named, occasion.directory, &occasion.environment.home))

@@ -4,6 +4,7 @@ use super::{
     Bus,
     attempt::{self, Aim, Step},
     inquiry::{Finding, Inquiry, Shipped},
+    ledger::{self, Ledger},
     record::Commit,
     reflog::{self, Entry, Logs},
 };
@@ -143,6 +144,13 @@ fn by_git(
     }
     let mut ours = confirmed;
     if !wanted.is_empty() {
+        if inquiry.attempt.marks.is_none() {
+            // The call began after the session's last recorded commit.
+            let earlier =
+                ledger::Made::read(inquiry.occasion.state, inquiry.occasion.session).commits;
+            let is_earlier = |made: &Made| earlier.contains(&made.id) && inquiry.is_new(&made.id);
+            unclaimed.drain(..unclaimed.iter().rposition(is_earlier).unwrap_or(0));
+        }
         let recorded = Bus::of(inquiry.occasion.environment).last_commits(git.main_checkout());
         unclaimed.retain(|made| {
             let is_recorded = recorded.iter().any(|commit| commit.is(&made.id));

@@ -8,7 +8,7 @@ use super::{
     pushes,
     record::{Commit, PullRequest, Push},
 };
-use crate::runtime::wit::events::Status;
+use crate::{debug::debug, runtime::wit::events::Status};
 use std::{cell::OnceCell, path::PathBuf};
 
 pub struct Inquiry<'a> {
@@ -72,6 +72,6 @@ impl Inquiry<'_> {
     }
 
     pub fn pass_over(&self, what: &str, why: &str) {
-        (self.occasion.trace)(&format!("bus: {what} not recorded: {why}"));
+        debug!("bus: {what} not recorded: {why}");
     }
 }

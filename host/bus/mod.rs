@@ -40,21 +40,20 @@ pub struct Occasion<'a> {
     pub script: Option<&'a Script>,
     /// The session is over, by this event or an earlier one.
     pub has_ended: bool,
-    pub trace: &'a dyn Fn(&str),
 }
 
 /// The peer that is recorded to have made the commit at HEAD.
-pub fn head_author(
+pub fn head_author<'a>(
     environment: &Environment,
     state: &State,
     git: &Repository,
-    peers: Vec<Session>,
-) -> Option<Session> {
+    peers: &'a [Session],
+) -> Option<&'a Session> {
     let bus = Bus::of(environment);
     let head = std::cell::LazyCell::new(|| {
         git.head().or_else(|| git.ask(["rev-parse", "--verify", "--quiet", "HEAD"]).ok())
     });
-    peers.into_iter().find(|peer| {
+    peers.iter().find(|peer| {
         let id = &peer.record.session_id;
         // OrchestKit files a worktree's work under the worktree's own name.
         let records = [git.main_checkout(), &git.work_tree].map(|root| bus.record(root, id));

@@ -10,6 +10,7 @@ use super::{
     tree::{self, Fields},
 };
 use crate::{
+    debug::debug,
     files,
     runtime::wit::{
         EventKind, ToolKind,
@@ -141,7 +142,7 @@ impl Occasion<'_> {
         if !open.attempts.iter().any(is_over) {
             return Ok(());
         }
-        (self.trace)("bus: a command is not recorded: the client never reported its end");
+        debug!("bus: a command is not recorded: the client never reported its end");
         Open::change(self.state, self.session, |open| open.attempts.retain(|it| !is_over(it)))
     }
 
@@ -169,7 +170,7 @@ impl Occasion<'_> {
     fn publish(&self, root: &Path, fields: Fields) -> Result<()> {
         let folder = tree::folder_name(root);
         for (field, value) in &fields {
-            (self.trace)(&format!("bus: {folder}: {field} = {value}"));
+            debug!("bus: {folder}: {field} = {value}");
         }
         Bus::of(self.environment).publish(root, self.session, fields)?;
         self.note_folder(folder)

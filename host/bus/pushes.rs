@@ -9,6 +9,10 @@ use super::{
 };
 use crate::{git::Repository, text};
 
+/// Behind `| tail`, only the last of these may be left.
+const SIGNS_OF_FAILURE: [&str; 3] =
+    ["failed to push some refs", "Updates were rejected", "'Note about fast-forwards'"];
+
 /// One line of the table that `git push` prints.
 #[derive(Debug, PartialEq)]
 struct Report<'a> {
@@ -155,8 +159,8 @@ impl Pushing<'_> {
         let is_single = !self.aim.all_branches
             && self.aim.branches.as_ref().is_none_or(|names| names.len() == 1);
         let refusals = unmoved().filter(|report| report.branch == branch).count();
-        let errors = inquiry.lines_with(&["failed to push some refs"]);
-        let unexplained = errors.saturating_sub(unmoved().count());
+        let errors = SIGNS_OF_FAILURE.map(|sign| inquiry.lines_with(&[sign])).into_iter().max();
+        let unexplained = errors.unwrap_or(0).saturating_sub(unmoved().count());
         let idle = inquiry.lines_with(&["Everything up-to-date"]);
         let failed = is_single && inquiry.succeeded(self.step) == Some(false)
             || refusals + unexplained + idle >= self.all.len();
@@ -168,7 +172,11 @@ impl Pushing<'_> {
                     name.strip_prefix("refs/remotes/") == Some(entry.name.as_str())
                 })
         };
-        !failed && !inquiry.is_taken(&entry.key()) && is_target()
+        // With no mark of the call's start, the entry may be that of an earlier push.
+        let is_timely = inquiry.attempt.marks.is_some()
+            || inquiry.succeeded(self.step) == Some(true)
+            || git.head().as_ref() == Some(&entry.commit);
+        !failed && is_timely && !inquiry.is_taken(&entry.key()) && is_target()
     }
 
     /// For a push that git keeps no log of, such as one to a URL.

@@ -170,8 +170,11 @@ impl Context for Inquiry {
         self.repository(&directory)?.branch()
     }
 
-    fn head_author(&mut self, _directory: String) -> Option<wit::Peer> {
-        None
+    fn head_author(&mut self, directory: String) -> Option<wit::Peer> {
+        let (scene, git) = (Arc::clone(&self.scene), self.repository(&directory)?);
+        let author =
+            crate::bus::head_author(&scene.environment, &scene.state, &git, self.live_peers())?;
+        (!scene.is_finished_self(author)).then(|| peer(&scene, author))
     }
 
     fn get_work_tree(&mut self, directory: String) -> Option<wit::WorkTree> {

@@ -19,6 +19,7 @@ pub use rules::Rules;
 pub use scene::Scene;
 
 use crate::{
+    bus,
     debug::debug,
     environment::Environment,
     project::{self, Project},
@@ -96,6 +97,9 @@ impl Hook<'_> {
 
         let (judgement, registered);
         (judgement, registered, bridge) = judge_and_register(&judge, &scene, bridge, &mut faults);
+        if !judgement.is_denied() {
+            faults.check(publish(&scene, &registered));
+        }
         if scene.event.kind == EventKind::SessionStart {
             self.runtime.sweep_cache(scene.state.now);
         }
@@ -221,6 +225,15 @@ fn judge_and_register(
         return (judgement, registered, bridge);
     }
     unreachable!("the last round returns")
+}
+
+fn publish(scene: &Scene, registered: &Registered) -> Result<()> {
+    let Scene { environment, state, event, directory, session: Some(session), script, .. } = scene
+    else {
+        return Ok(());
+    };
+    let (script, has_ended) = (script.as_ref(), !registered.is_live);
+    bus::Occasion { environment, state, session, event, directory, script, has_ended }.observe()
 }
 
 fn has_newcomer(now: &[Holding], seen: &[Holding]) -> bool {

@@ -151,3 +151,26 @@ fn of_two_sessions_with_one_message_each_gets_only_its_own_commit() {
         assert_eq!(record(&b)["last_commit"], head(&scratch), "{ours}");
     }
 }
+
+#[test]
+fn amending_any_recent_commit_of_a_live_peer_is_noticed() {
+    let scratch = Scratch::new();
+    let [a, b] = ["a", "b"].map(|name| scratch.session(Client::Claude, name));
+    let names_a = || {
+        b.ask_shell("git commit --amend --no-edit")
+            .decision()
+            .is_some_and(|(_, why)| why.contains(&a.short))
+    };
+    a.start();
+    assert!(!names_a());
+
+    let by_hand = json!({"repo": "my_app", "session_id": a.id, "status": "running", "last_commit": head(&scratch)});
+    scratch.write(super::path_in(&a, "my_app"), by_hand.to_string());
+    assert!(names_a());
+
+    a.shell("git commit -q --allow-empty -m one && git commit -q --allow-empty -m two");
+    scratch.sh("git reset -q HEAD~");
+    assert!(names_a());
+    a.end();
+    assert!(!names_a());
+}

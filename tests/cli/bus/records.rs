@@ -172,8 +172,8 @@ fn a_home_that_cannot_be_written_is_reported_and_blocks_nothing() {
 #[test]
 fn a_denied_call_leaves_nothing() {
     let scratch = Scratch::new();
-    scratch.drop_in("deny-all", "deny-all");
-    scratch.session(Client::Claude, "a").ask_shell(COMMIT).denied();
+    scratch.session(Client::Claude, "b").edit("api.py");
+    scratch.session(Client::Claude, "a").ask_shell("git commit -am work").denied();
     assert!(!scratch.state("bus").exists() && !tree(&scratch).exists());
 }
 
