@@ -2,6 +2,7 @@
 
 mod completions;
 mod doctor;
+mod explain;
 mod hook;
 mod init;
 mod output;
@@ -31,6 +32,8 @@ enum Command {
     Init(init::Arguments),
     /// Check that the guard is really on, and say how to fix what is not
     Doctor(doctor::Arguments),
+    /// Show what a command or an edit would do, and what each policy says now; changes nothing
+    Explain(explain::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
 }
@@ -63,6 +66,7 @@ pub fn run(environment: &Environment) -> Result<ExitCode> {
         Command::Hook(arguments) => hook::run(&arguments, environment),
         Command::Init(arguments) => init::run(&arguments, environment),
         Command::Doctor(arguments) => doctor::run(&arguments, environment),
+        Command::Explain(arguments) => explain::run(&arguments, environment),
         Command::Completions(arguments) => completions::run(&arguments),
     }
 }

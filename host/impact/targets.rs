@@ -117,11 +117,10 @@ impl Shell<'_> {
         targets
     }
 
-    pub fn copies(&self, copies: &Copies) -> Targets {
-        let mut targets = Targets::default();
-        let mut sources = self.expand_all(&copies.sources);
+    /// Each source, with the name that its copy gets.
+    pub fn pairs(&self, copies: &Copies, mut sources: Vec<String>) -> Vec<(String, String)> {
         sources.extend(self.expand(&copies.destination));
-        let Some(destination) = sources.pop() else { return targets };
+        let Some(destination) = sources.pop() else { return Vec::new() };
         let is_into = match copies.placement {
             Placement::IntoDirectory => true,
             Placement::AsNamed => false,
@@ -129,9 +128,17 @@ impl Shell<'_> {
                 sources.len() > 1 || self.directory.join(&destination).is_dir()
             }
         };
-        for source in sources {
+        let pair = |source: String| {
             let name = source.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
             let to = if is_into { format!("{destination}/{name}") } else { destination.clone() };
+            (source, to)
+        };
+        sources.into_iter().map(pair).collect()
+    }
+
+    pub fn copies(&self, copies: &Copies) -> Targets {
+        let mut targets = Targets::default();
+        for (source, to) in self.pairs(copies, self.expand_all(&copies.sources)) {
             let Some((from, to)) =
                 self.real(&source, !copies.recursive).zip(self.real(&to, copies.follows_links))
             else {

@@ -3,5 +3,6 @@
 mod bus;
 mod collisions;
 mod doctor;
+mod explain;
 mod init;
 mod support;

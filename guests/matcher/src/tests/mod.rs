@@ -1,6 +1,5 @@
 //! Most cases are a line and a short rendering of what it does.
 
-mod corpus;
 mod files;
 mod git;
 mod limits;

@@ -1,6 +1,5 @@
 //! Splices shell syntax into real lines. For a long run, set `MUTATION_ROUNDS` and `MUTATION_SEED`.
 
-use super::corpus;
 use crate::analyse;
 use crate::argument::has_stand_in;
 
@@ -16,8 +15,12 @@ fn setting(name: &str, default: u64) -> u64 {
 #[test]
 fn no_line_panics_or_leaks_a_stand_in() {
     let mut random = fastrand::Rng::with_seed(setting("MUTATION_SEED", 1));
-    let lines: Vec<_> =
-        corpus::cases().iter().map(|case| case["command"].as_str().unwrap().to_owned()).collect();
+    let command = |case| {
+        let case: serde_json::Value = serde_json::from_str(case).unwrap();
+        case["command"].as_str().unwrap().to_owned()
+    };
+    let corpus = include_str!("../../../../tests/fixtures/commands.jsonl");
+    let lines: Vec<_> = corpus.lines().map(command).collect();
     let fragments: Vec<_> = FRAGMENTS.split('|').chain(["|", "||", ""]).collect();
     for _ in 0..setting("MUTATION_ROUNDS", 10_000) {
         let mut line = if random.u8(..4) == 0 {
