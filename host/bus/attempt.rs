@@ -196,7 +196,10 @@ fn steps(occasion: &Occasion, call: &ToolCall, script: &Script) -> Vec<Step> {
                 }
                 _ => None,
             });
-        let branch = switch.unwrap_or_else(|| repository.as_ref()?.branch());
+        let branch = switch.unwrap_or_else(|| {
+            // A worktree that the line itself adds is not on the branch of the checkout around it.
+            repository.as_ref().filter(|_| directory.is_dir())?.branch()
+        });
         let Some(aim) = aim(&operation.kind, branch.as_deref(), script) else { continue };
         steps.push(Step {
             branch: branch.filter(|_| !matches!(aim, Aim::Create { .. }) || !names_head(script)),

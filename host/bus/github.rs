@@ -20,6 +20,10 @@ const NOT_MERGED_YET: [&str; 4] = [
     "is set by the merge queue",
 ];
 
+/// Claude reports `gh ... && grep ...` as a success even if it exits with 1.
+const REFUSALS: [&str; 4] =
+    ["is not mergeable", "is closed. Only", "no pull requests found", "GraphQL: "];
+
 /// A repository on GitHub.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Slug {
@@ -196,6 +200,7 @@ fn changed(
                 "gh reported no change, and the exit status does not show that it succeeded",
             );
         }
+        _ if inquiry.lines_with(&REFUSALS) > 0 => return Err("gh reported an error"),
         _ if merges && inquiry.lines_with(&NOT_MERGED_YET) > 0 => return Err("it is only queued"),
         (None, Some(state)) if selector.number.is_some() => (selector.clone(), state),
         (None, Some(state)) => {

@@ -45,8 +45,12 @@ impl Link {
             return Self::Last;
         }
         let rest = line.trim_end().replace("&&", "").replace(">&", "").replace("\\\n", "");
-        let is_one_chain = !rest.contains(['|', ';', '&', '\n', '`']) && !rest.contains("$(");
-        if is_one_chain { Self::Chained } else { Self::None }
+        let is_one_chain = !rest.contains(['|', ';', '&', '\n', '`']);
+        // `echo $(git commit)` succeeds whatever git does.
+        let is_substituted = rest.split_once('(').is_some_and(|(_, inside)| {
+            inside.rsplit_once(')').is_none_or(|(inside, _)| inside.contains(word))
+        });
+        if is_one_chain && !is_substituted { Self::Chained } else { Self::None }
     }
 
     /// Whether the command succeeded, if the line's status tells.

@@ -22,6 +22,7 @@ fn a_commit_is_recorded_however_it_is_made() {
             "seq 1 900; git commit -am 'Hidden by noise'",
             "git commit -qa -F ui.py && git log -1",
             "m=$(date); git commit -qam \"$m\"",
+            "git commit -qam \"at $(date)\" && true",
             "git checkout -q --detach && git commit -am detached",
         ] {
             scratch.sh("echo b >> api.py");

@@ -42,7 +42,7 @@ fn head(scratch: &Scratch) -> Value {
 
 fn with_remote() -> Scratch {
     let scratch = Scratch::new();
-    scratch.sh("git init -q --bare ../remote.git && git remote add origin ../remote.git");
+    scratch.sh("git init -q --bare ../remote.git && git remote add origin ~/remote.git");
     scratch.sh("git push -qu origin main");
     scratch
 }

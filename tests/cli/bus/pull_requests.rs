@@ -40,6 +40,13 @@ fn a_pull_request_is_followed_from_draft_to_merged_without_a_terminal() {
                 "open",
             ),
             ("gh pr merge --squash 2>/dev/null | tail", 0, String::new(), "open"),
+            (
+                "gh pr merge -s && grep x y",
+                0,
+                "GraphQL: Base branch was modified.\n".into(),
+                "open",
+            ),
+            ("echo $(gh pr merge -s 2>/dev/null)", 0, String::new(), "open"),
             ("gh pr merge --squash || true", 0, String::new(), "open"),
             ("if gh pr checks; then gh pr merge -s; fi", 0, String::new(), "open"),
             ("gh pr merge \"$n\" --squash", 0, String::new(), "open"),

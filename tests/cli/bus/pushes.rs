@@ -17,6 +17,7 @@ fn a_push_is_recorded_however_it_is_made() {
             ("git push ../remote.git HEAD:by-url", "by-url", "HEAD"),
             ("git push ../remote.git HEAD:by-url", "by-url", "HEAD"),
             ("git push -q origin \"$(git branch --show-current)\"", "main", "HEAD"),
+            ("git worktree add -q wt && cd wt && git push -q origin HEAD -u", "wt", "HEAD"),
             ("git checkout -qb topic && git push -qu origin topic", "topic", "HEAD"),
             (
                 "git branch -qu origin/main && git config push.default upstream && git push -q",
