@@ -2,12 +2,13 @@
 
 use super::{
     Context, Guest, Runtime, World, validate,
-    wasi::Wasi,
+    wasi::{self, Wasi},
     wit::policy::svs::hook::{context, logging},
 };
 use crate::text;
 use serde::Serialize;
 use std::{
+    borrow::Cow,
     fmt,
     time::{Duration, Instant},
 };
@@ -23,7 +24,7 @@ const MEMORY: usize = 256 << 20;
 const MEMORY_PER_INPUT_BYTE: usize = 4;
 /// Fuel does not count time spent in the host, so this is checked at each call to it.
 const WALL_TIME: Duration = Duration::from_secs(5);
-/// For the log, and for each of stdout and stderr.
+/// For the log, and for stdout and stderr together.
 pub const MOST_OUTPUT: usize = 64 << 10;
 const MOST_TABLE_ELEMENTS: usize = 100_000;
 const MOST_INSTANCES: usize = 100;
@@ -41,6 +42,7 @@ pub enum Fault {
     OutOfTime,
     TooMuchOutput,
     Waited,
+    UsedNetwork,
     Crashed(String),
 }
 
@@ -56,6 +58,7 @@ impl fmt::Display for Fault {
             Self::OutOfTime => "it ran out of time",
             Self::TooMuchOutput => "it produced too much output",
             Self::Waited => "it tried to sleep",
+            Self::UsedNetwork => "it tried to use the network",
             Self::Crashed(cause) => return write!(formatter, "it crashed: {cause}"),
         })
     }
@@ -149,9 +152,6 @@ impl Sandbox {
         let used = fuel - self.store.get_fuel().unwrap_or(0);
         let tenant = self.store.data_mut();
         tenant.usage.fuel = tenant.usage.fuel.max(used);
-        if tenant.wasi.as_ref().is_some_and(|wasi| wasi.is_flooded()) {
-            return Err(Fault::TooMuchOutput);
-        }
         result.map_err(|error| self.name_fault(&error))
     }
 
@@ -163,6 +163,8 @@ impl Sandbox {
             (_, Some(Trap::StackOverflow)) => Fault::OutOfStack,
             // Wasmtime has no public type for a transfer past `set_hostcall_fuel`.
             _ if cause.contains("too much data") => Fault::TooMuchOutput,
+            // Nor has wasmtime-wasi for one write that does not fit.
+            _ if cause.contains("write beyond capacity") => Fault::TooMuchOutput,
             // What it logged may quote the call, so that stays out of messages and of our log.
             (_, Some(Trap::UnreachableCodeReached)) => {
                 Fault::Crashed("a panic or an uncaught exception".to_owned())
@@ -211,6 +213,12 @@ impl Runtime {
             CallHook::CallingHost if Instant::now() > store.data().deadline => {
                 Err(Fault::OutOfTime.into())
             }
+            // A full stream only reports that it is closed, which a guest may ignore for ever.
+            CallHook::ReturningFromHost
+                if store.data().wasi.as_deref().is_some_and(Wasi::is_flooded) =>
+            {
+                Err(Fault::TooMuchOutput.into())
+            }
             _ => Ok(()),
         });
         let mut sandbox = Sandbox { store };
@@ -228,8 +236,15 @@ impl Runtime {
             return Ok(known.clone());
         }
         let component = self.component(guest)?;
-        let wants_wasi = validate::imports(&component).iter().any(|name| name.starts_with("wasi:"));
-        let link = || self.linker(guest.world, wants_wasi)?.instantiate_pre(&component);
+        let imports = validate::imports(&component);
+        let wants_wasi = imports.iter().any(|name| name.starts_with("wasi:"));
+        let link = || {
+            let mut linker = Cow::Borrowed(self.linker(guest.world, wants_wasi)?);
+            if imports.iter().any(|name| wasi::is_http(name)) {
+                wasi::refuse_http(linker.to_mut(), &component)?;
+            }
+            linker.instantiate_pre(&component)
+        };
         let ready = link()
             .map_err(|error| Fault::Invalid(validate::explain(&component, guest.world, error)))?;
         linked().insert(key, ready.clone());
@@ -248,7 +263,7 @@ impl Runtime {
             context::add_to_linker::<_, HasSelf<_>>(&mut linker, |tenant| tenant)?;
         }
         if with_wasi {
-            super::wasi::add_to_linker(&mut linker)?;
+            wasi::add_to_linker(&mut linker)?;
         }
         Ok(slot.get_or_init(|| linker))
     }

@@ -46,7 +46,8 @@ pub fn explain(component: &Component, wanted: World, error: wasmtime::Error) -> 
     });
     match (version, found) {
         (Some(version), _) => format!(
-            "it was built for version {version} of the svs:hook WIT, and this svs-host has {}; upgrade svs-host",
+            "it was built for version {version} of the svs:hook WIT, and this svs-host has {}; \
+             upgrade svs-host, or build it against that version",
             wit::VERSION
         ),
         (None, Some((_, found))) if found == wanted => {

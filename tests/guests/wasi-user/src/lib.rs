@@ -2,12 +2,14 @@
 //! setting, else by the written text or the command line. Any other text passes.
 //!
 //! `sleep` waits for an hour, `flood` writes without end, `print` writes one line to each stream,
-//! and `report` denies with what it was granted. It connects nowhere.
+//! `http` makes a request that has no address, and `report` denies with what it was granted. It
+//! connects nowhere.
 
 use svs_sdk::policy::{self, Request, Setting, Verdict, deny, note, pass};
 use wasip2::cli::{environment, stderr::get_stderr, stdin::get_stdin, stdout::get_stdout};
 use wasip2::clocks::monotonic_clock;
 use wasip2::filesystem::preopens;
+use wasip2::http::{outgoing_handler::handle, types::Fields, types::OutgoingRequest};
 use wasip2::sockets::network::IpAddressFamily::Ipv4;
 use wasip2::sockets::{tcp_create_socket::create_tcp_socket, udp_create_socket::create_udp_socket};
 
@@ -32,6 +34,10 @@ fn check(_: &Request) -> Verdict {
         "flood" => loop {
             print(&[b'x'; 4096]);
         },
+        "http" => {
+            let response = handle(OutgoingRequest::new(Fields::new()), None);
+            note(format!("wasi-user got {:?}", response.map(|future| future.subscribe().ready())))
+        }
         "report" => deny(report()),
         _ => pass(),
     }
