@@ -8,7 +8,12 @@ use crate::{
     },
     text,
 };
-use std::{collections::BTreeMap, path::Path, time::Duration};
+use anyhow::Context;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+    time::Duration,
+};
 use toml::{
     Spanned,
     de::{DeTable, DeValue},
@@ -63,7 +68,8 @@ pub struct Config {
 impl Config {
     pub fn read(path: Option<&Path>, catalog: &Catalog) -> Self {
         let read = |path| {
-            Ok::<_, anyhow::Error>(String::from_utf8(files::read_bounded(path, LARGEST_FILE)?)?)
+            let text = String::from_utf8(files::read_bounded(path, LARGEST_FILE)?);
+            text.ok().context("it is not UTF-8; save it in that encoding")
         };
         match path.map(read) {
             None => Self::default(),
@@ -124,8 +130,15 @@ impl Reader<'_> {
     ) {
         let mut entries: Vec<_> = table.iter().collect();
         entries.sort_by_key(|(key, _)| key.span().start);
+        let mut seen = BTreeSet::new();
         for (key, value) in entries {
-            if let Err(problem) = read(self, &key.get_ref().to_lowercase(), value) {
+            let name = key.get_ref().to_lowercase();
+            let result = if seen.insert(name.clone()) {
+                read(self, &name, value)
+            } else {
+                Err("is given twice; letter case does not count".to_owned())
+            };
+            if let Err(problem) = result {
                 self.mistake(key.span().start, &format!("`{}` {problem}", key.get_ref()));
             }
         }
@@ -172,7 +185,13 @@ impl Reader<'_> {
         let declared: Vec<_> =
             declarations().flat_map(|declaration| &declaration.settings).collect();
         let (mut policy, earlier) = (PolicyConfig::default(), self.config.mistakes.len());
-        self.each(table(value)?, |_, key, value| {
+        let entries = table(value).inspect_err(|problem| {
+            let mistake = Some(self.located(value.span().start, &format!("`{name}` {problem}")));
+            self.config
+                .policies
+                .insert(name.to_owned(), PolicyConfig { mistake, ..policy.clone() });
+        })?;
+        self.each(entries, |_, key, value| {
             let choice = value.get_ref().as_str().map(str::to_lowercase);
             match (key, declared.iter().find(|(known, _)| known.to_lowercase() == key)) {
                 ("enabled", _) => {
