@@ -6,6 +6,7 @@ mod explain;
 mod hook;
 mod init;
 mod output;
+mod policy;
 
 use crate::environment::Environment;
 use anyhow::Result;
@@ -34,6 +35,8 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Show what a command or an edit would do, and what each policy says now; changes nothing
     Explain(explain::Arguments),
+    /// List, add, write and trust the guests that hold the rules
+    Policy(policy::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
 }
@@ -67,6 +70,7 @@ pub fn run(environment: &Environment) -> Result<ExitCode> {
         Command::Init(arguments) => init::run(&arguments, environment),
         Command::Doctor(arguments) => doctor::run(&arguments, environment),
         Command::Explain(arguments) => explain::run(&arguments, environment),
+        Command::Policy(arguments) => policy::run(&arguments, environment),
         Command::Completions(arguments) => completions::run(&arguments),
     }
 }

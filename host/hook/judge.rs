@@ -145,7 +145,7 @@ impl Judge<'_> {
         let (mut verdicts, mut rulings) = (Vec::new(), Vec::new());
         for slot in self.policies() {
             let config = self.rules.config.policy(&slot.first.name);
-            let is_team_policy = slot.first.file.is_some() && slot.fallback.is_none();
+            let is_team_policy = slot.is_team_policy();
             let mistake = config
                 .mistake
                 .filter(|_| is_team_policy && !config.passes_on_error && can_be_held_up(scene));
@@ -290,7 +290,7 @@ fn can_be_held_up(scene: &Scene) -> bool {
 
 /// Short enough that the remedy survives a client's cut.
 fn failure_reason(guest: &Guest, fault: &Fault) -> String {
-    let table = text::one_line(&guest.name);
+    let table = toml_edit::Key::new(text::one_line(&guest.name));
     format!(
         "svs-host: policy {guest} could not check this call. Fix or remove it, or set on_error = \"pass\" under \
          [policy.{table}] in .claude/hooks/svs.toml. Cause: {fault}"

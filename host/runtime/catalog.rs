@@ -1,7 +1,8 @@
 //! The guests in force: the built-ins, and what a team dropped in.
 
 use super::{Guest, Runtime, World, index::Index};
-use crate::{environment::Environment, text};
+use crate::{environment::Environment, files::Dir, text};
+use anyhow::Result;
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -9,6 +10,8 @@ use std::{
 
 /// Kept beside guests on purpose, so not worth a report. Nor are folders and hidden files.
 const COMPANIONS: [&str; 2] = ["cases", "md"];
+/// In the user's data: a file for each trusted bridge, named by its hash.
+const TRUSTED: &str = "trusted";
 
 /// One role, filled by a team's file, by a built-in, or by a file with the built-in behind it.
 #[derive(Clone)]
@@ -21,6 +24,11 @@ pub struct Slot {
 impl Slot {
     pub fn guests(&self) -> impl Iterator<Item = &Guest> {
         [&self.first].into_iter().chain(&self.fallback)
+    }
+
+    /// Whether nothing stands in for it when it fails.
+    pub fn is_team_policy(&self) -> bool {
+        self.first.file.is_some() && self.fallback.is_none()
     }
 }
 
@@ -39,17 +47,10 @@ impl Catalog {
         let mut catalog = Self { folder, ..Self::default() };
         let files = catalog.list_folder();
         catalog.fill(files, runtime);
-        let dropped_in = catalog
-            .slots
-            .iter_mut()
-            .map(|slot| &mut slot.first)
-            .filter(|guest| guest.file.is_some());
-        for bridge in
-            dropped_in.filter(|guest| guest.world == World::Bridge && guest.failure.is_none())
-        {
-            if !Self::trust_mark(bridge, environment).exists() {
-                let name = text::shell_word(&bridge.name);
-                bridge.failure = Some(format!(
+        for guest in catalog.slots.iter_mut().map(|slot| &mut slot.first) {
+            if Self::lacks_trust(guest, environment) {
+                let name = text::shell_word(&text::one_line(&guest.name));
+                guest.failure = Some(format!(
                     "it is not trusted, and a bridge can approve or rewrite commands; \
                      if you have reviewed it, run `svs-host policy trust {name}`"
                 ));
@@ -114,9 +115,17 @@ impl Catalog {
         self.slots.iter().filter(move |slot| slot.first.world == world)
     }
 
-    /// A file that exists once the user has trusted exactly these bytes.
-    pub fn trust_mark(bridge: &Guest, environment: &Environment) -> PathBuf {
-        environment.data.join("trusted").join(&bridge.key)
+    /// Whether it is a team's bridge whose bytes the user has not trusted.
+    pub fn lacks_trust(guest: &Guest, environment: &Environment) -> bool {
+        let is_unknown = |hash| !environment.data.join(TRUSTED).join(hash).exists();
+        guest.world == World::Bridge && guest.sha256().is_some_and(is_unknown)
+    }
+
+    /// Returns the file that records it.
+    pub fn trust(bridge: &Guest, environment: &Environment) -> Result<PathBuf> {
+        let folder = Dir::private(&environment.data.join(TRUSTED))?;
+        folder.replace(&bridge.key, format!("{bridge}\n").as_bytes())?;
+        Ok(folder.path().join(&bridge.key))
     }
 }
 

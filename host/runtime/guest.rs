@@ -71,6 +71,11 @@ impl Guest {
         Self { name, world, file, key: String::new(), declaration: None, failure: None }
     }
 
+    /// None for a built-in, and for a file that could not be read.
+    pub fn sha256(&self) -> Option<&str> {
+        (self.file.is_some() && !self.key.is_empty()).then_some(&self.key)
+    }
+
     pub fn read(&self) -> Result<Cow<'static, [u8]>> {
         let built_in = BUILT_INS.iter().find(|(name, _)| *name == self.name);
         Ok(match &self.file {

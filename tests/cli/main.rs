@@ -2,7 +2,10 @@
 
 mod bus;
 mod collisions;
+mod config;
 mod doctor;
 mod explain;
 mod init;
+mod policies;
+mod sandbox;
 mod support;

@@ -1,9 +1,11 @@
 //! A scratch home and project, and sessions that speak each client's dialect.
 
+mod guests;
 mod scratch;
 mod session;
 mod sleeper;
 
+pub use guests::{POLICIES, guest};
 pub use scratch::{Answer, BINARY, Scratch, fixture, time_ago};
 pub use session::{CLIENTS, Client, Session};
 pub use sleeper::Sleeper;

@@ -105,12 +105,6 @@ impl Scratch {
             .collect()
     }
 
-    /// Drops the test guest `guest` in as `<name>.wasm`.
-    pub fn drop_in(&self, guest: &str, name: &str) {
-        let bytes = fs::read(fixture(&format!("guests/{guest}.wasm"))).unwrap();
-        self.write(format!(".claude/hooks/policies/{name}.wasm"), bytes);
-    }
-
     /// Moves every time in the state's records and logs into the past.
     pub fn pass_time(&self, seconds: i64) {
         let shift = |part: &str| match part.parse::<jiff::Timestamp>() {
