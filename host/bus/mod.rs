@@ -16,7 +16,7 @@ mod status;
 mod tree;
 
 pub use ledger::FOLDER as LEDGERS;
-pub use record::Record;
+pub use record::{Commit, PullRequest, Push, Record};
 pub use tree::Bus;
 
 use crate::{

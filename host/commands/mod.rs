@@ -6,6 +6,7 @@ mod explain;
 mod hook;
 mod init;
 mod output;
+mod peers;
 mod policy;
 
 use crate::environment::Environment;
@@ -37,6 +38,8 @@ enum Command {
     Explain(explain::Arguments),
     /// List, add, write and trust the guests that hold the rules
     Policy(policy::Arguments),
+    /// See, message and make way for the other sessions in this project
+    Peers(peers::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
 }
@@ -71,6 +74,7 @@ pub fn run(environment: &Environment) -> Result<ExitCode> {
         Command::Doctor(arguments) => doctor::run(&arguments, environment),
         Command::Explain(arguments) => explain::run(&arguments, environment),
         Command::Policy(arguments) => policy::run(&arguments, environment),
+        Command::Peers(arguments) => peers::run(arguments, environment),
         Command::Completions(arguments) => completions::run(&arguments),
     }
 }

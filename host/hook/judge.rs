@@ -140,8 +140,23 @@ impl Judge<'_> {
     ) -> (Judgement, Option<Bridge>) {
         let mut witness = Witness::default();
         let hits = find_hits(scene, holdings, &mut witness);
+        let (mut judgement, bridge) = self.judge_hits(scene, hits, &mut witness, bridge, faults);
+        judgement.ended = witness.ended;
+        (judgement, bridge)
+    }
+
+    /// The same, for hits that `witness` has confirmed. It keeps what git says for the next call.
+    pub fn judge_hits(
+        &self,
+        scene: &Arc<Scene>,
+        hits: Vec<Hit>,
+        witness: &mut Witness,
+        bridge: Option<Bridge>,
+        faults: &mut Faults,
+    ) -> (Judgement, Option<Bridge>) {
         let topics = topics(scene, !hits.is_empty());
-        let mut inquiry = Box::new(Inquiry::new(Arc::clone(scene), hits, witness, bridge));
+        let lent = std::mem::take(witness);
+        let mut inquiry = Box::new(Inquiry::new(Arc::clone(scene), hits, lent, bridge));
         let (mut verdicts, mut rulings) = (Vec::new(), Vec::new());
         for slot in self.policies() {
             let config = self.rules.config.policy(&slot.first.name);
@@ -184,8 +199,9 @@ impl Judge<'_> {
             }
         }
         let (verdict, notes) = add_up(&verdicts, scene);
-        let Inquiry { hits, witness, requests, bridge, .. } = *inquiry;
-        (Judgement { verdict, notes, rulings, hits, requests, ended: witness.ended }, bridge)
+        let Inquiry { hits, witness: returned, requests, bridge, .. } = *inquiry;
+        *witness = returned;
+        (Judgement { verdict, notes, rulings, hits, requests, ended: Vec::new() }, bridge)
     }
 }
 

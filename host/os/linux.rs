@@ -21,6 +21,11 @@ pub fn is_hidden(pid: u32) -> bool {
     super::exists(pid) && fs::File::open(Path::new("/proc").join(format!("{pid}/stat"))).is_err()
 }
 
+pub fn parent(pid: u32) -> Option<u32> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()
+}
+
 pub fn pid_namespace() -> Option<u64> {
     static OURS: LazyLock<Option<u64>> =
         LazyLock::new(|| fs::metadata("/proc/self/ns/pid").ok().map(|link| link.ino()));

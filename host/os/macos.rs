@@ -28,6 +28,10 @@ pub fn is_hidden(pid: u32) -> bool {
     info(pid).is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
 }
 
+pub fn parent(pid: u32) -> Option<u32> {
+    info(pid).ok().map(|info| info.pbi_ppid).filter(|&parent| parent != 0)
+}
+
 /// There is only one.
 pub fn pid_namespace() -> Option<u64> {
     Some(0)

@@ -4,7 +4,7 @@
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod system;
 
-pub use system::{arguments, tune_engine};
+pub use system::{arguments, parent, tune_engine};
 
 use rustix::{
     fs::{RenameFlags, renameat, renameat_with},

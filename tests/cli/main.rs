@@ -6,6 +6,7 @@ mod config;
 mod doctor;
 mod explain;
 mod init;
+mod peers;
 mod policies;
 mod sandbox;
 mod support;

@@ -129,7 +129,7 @@ fn payload(arguments: &Arguments, session: Option<&str>, environment: &Environme
     call.to_string()
 }
 
-fn stage(
+pub(super) fn stage(
     payload: &str,
     runtime: &Runtime,
     state: State,
