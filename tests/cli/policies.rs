@@ -170,23 +170,24 @@ fn list_shows_origin_world_events_and_state() {
     scratch.write(format!("{POLICIES}/matcher.wasm"), "");
     scratch.write(format!("{POLICIES}/rule.wat"), "");
     scratch.configure("[policy.quiet]\nenabled = false\n[policy.unruly]\nmode = 1");
-    insta::assert_snapshot!(scratch.svs(&["policy", "list"]).success().stdout, @"
-    NAME           WORLD    ORIGIN           STATE      EVENTS
-    bridge-claude  bridge   built-in         on         all
-    bridge-kimi    bridge   built-in         on         all
-    bridge-grok    bridge   built-in         on         all
-    matcher        matcher  matcher.wasm     broken     shell
-    matcher        matcher  built-in         on         shell
-    collision      policy   collision.wasm   on         before-edit
-    collision      policy   built-in         replaced   before-operation, before-hit
-    bridge-toy     bridge   bridge-toy.wasm  untrusted  all
-    quiet          policy   quiet.wasm       off        session-end
-    unruly         policy   unruly.wasm      broken     before-edit, before-shell
+    let expected = "\
+NAME           WORLD    ORIGIN           STATE      EVENTS
+bridge-claude  bridge   built-in         on         all
+bridge-kimi    bridge   built-in         on         all
+bridge-grok    bridge   built-in         on         all
+matcher        matcher  matcher.wasm     broken     shell
+matcher        matcher  built-in         on         shell
+collision      policy   collision.wasm   on         before-edit
+collision      policy   built-in         replaced   before-operation, before-hit
+bridge-toy     bridge   bridge-toy.wasm  untrusted  all
+quiet          policy   quiet.wasm       off        session-end
+unruly         policy   unruly.wasm      broken     before-edit, before-shell
 
-    matcher.wasm: it is empty
-    bridge-toy.wasm: it is not trusted, and a bridge can approve or rewrite commands; if you have reviewed it, run `svs-host policy trust bridge-toy`
-    unruly.wasm: svs.toml line 4: `mode` must be a string
-    ");
+matcher.wasm: it is empty
+bridge-toy.wasm: it is not trusted, and a bridge can approve or rewrite commands; if you have reviewed it, run `svs-host policy trust bridge-toy`
+unruly.wasm: svs.toml line 4: `mode` must be a string
+";
+    assert_eq!(scratch.svs(&["policy", "list"]).success().stdout, expected);
 }
 
 #[test]
