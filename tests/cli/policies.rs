@@ -186,6 +186,7 @@ unruly         policy   unruly.wasm      broken     before-edit, before-shell
 matcher.wasm: it is empty
 bridge-toy.wasm: it is not trusted, and a bridge can approve or rewrite commands; if you have reviewed it, run `svs-host policy trust bridge-toy`
 unruly.wasm: svs.toml line 4: `mode` must be a string
+warning: rule.wat is not loaded: only .wasm files in the policies folder are
 ";
     assert_eq!(scratch.svs(&["policy", "list"]).success().stdout, expected);
 }

@@ -90,7 +90,8 @@ fn describe(report: &Report) -> String {
         rows += &format!("{name}\t{world}\t{origin}\t{state}\t{events}\n");
         remarks.extend(cause.iter().map(|cause| format!("{BAD}{origin}:{BAD:#} {cause}\n")));
     }
-    for problem in &report.problems {
+    let is_cause = |problem| report.guests.iter().any(|row| row.cause.as_ref() == Some(problem));
+    for problem in report.problems.iter().filter(|&problem| !is_cause(problem)) {
         remarks += &format!("{DOUBTFUL}warning:{DOUBTFUL:#} {}\n", text::one_line(problem));
     }
     let mut table = TabWriter::new(Vec::new());
