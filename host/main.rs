@@ -1,6 +1,7 @@
 //! `svs-host`: the hook that coding agents run around every tool call, and the commands beside it.
 
 mod bus;
+mod cases;
 mod clients;
 mod clock;
 mod commands;

@@ -8,6 +8,7 @@ mod init;
 mod output;
 mod peers;
 mod policy;
+mod test_policy;
 
 use crate::environment::Environment;
 use anyhow::Result;
@@ -40,6 +41,8 @@ enum Command {
     Policy(policy::Arguments),
     /// See, message and make way for the other sessions in this project
     Peers(peers::Arguments),
+    /// Run cases against policies, bridges and matchers
+    TestPolicy(test_policy::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
 }
@@ -75,6 +78,7 @@ pub fn run(environment: &Environment) -> Result<ExitCode> {
         Command::Explain(arguments) => explain::run(&arguments, environment),
         Command::Policy(arguments) => policy::run(&arguments, environment),
         Command::Peers(arguments) => peers::run(arguments, environment),
+        Command::TestPolicy(arguments) => test_policy::run(&arguments, environment),
         Command::Completions(arguments) => completions::run(&arguments),
     }
 }

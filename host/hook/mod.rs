@@ -52,7 +52,8 @@ pub struct Hook<'a> {
     pub environment: &'a Environment,
     /// The client that the hook was started for.
     pub client: Option<&'a str>,
-    /// In place of the project's own guests and `svs.toml`.
+    /// In place of the project's own guests and `svs.toml`. The run is then a rehearsal: no payload
+    /// leads it out of the environment's project, and it leaves the user's cache alone.
     pub rules: Option<&'a Rules>,
 }
 
@@ -100,12 +101,13 @@ impl Hook<'_> {
         if !judgement.is_denied() {
             faults.check(publish(&scene, &registered));
         }
-        if scene.event.kind == EventKind::SessionStart {
+        if scene.event.kind == EventKind::SessionStart && self.rules.is_none() {
             self.runtime.sweep_cache(scene.state.now);
         }
         faults.extend(
             self.runtime
                 .cache_fault()
+                .filter(|_| self.rules.is_none())
                 .map(|fault| format!("guests are compiled afresh for every event: {fault}")),
         );
 
@@ -177,7 +179,8 @@ impl Hook<'_> {
         let Some(cwd) = cwd.filter(|cwd| *cwd != guess.checkout && cwd.is_dir()) else {
             return guess.clone();
         };
-        if client_names_it && project::named_directory(self.environment).is_some() {
+        let is_named = client_names_it && project::named_directory(self.environment).is_some();
+        if is_named || self.rules.is_some() {
             return guess.clone().entered_at(&guess.real(&cwd));
         }
         Project::containing(&cwd)
