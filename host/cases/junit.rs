@@ -21,7 +21,7 @@ pub fn xml(results: &Results) -> Result<String> {
     });
     let suites = results.suites.iter().chain(&empty_run);
     let mut suites = suites.filter(|suite| suite.cases.len() + suite.errors.len() > 0);
-    let mut xml = Writer::new_with_indent(Vec::new(), b' ', 2);
+    let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     element(&mut xml, "testsuites", &[], |xml| {
         suites.try_for_each(|suite| write_suite(xml, suite))

@@ -81,7 +81,9 @@ impl Loader<'_> {
                         file.unwrap_or(guest.to_string())
                     ));
                 }
-                (Ok(()), Some(file)) => guests.push(LoadedGuest::new(guest, file)),
+                (Ok(()), Some(file)) => {
+                    guests.push(LoadedGuest::new(guest, file, self.environment))
+                }
                 (Ok(()), None) => {}
             }
         }

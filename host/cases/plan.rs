@@ -46,9 +46,9 @@ pub fn plan(named: &[PathBuf], policies: Option<&Path>) -> Result<Vec<Pairing>> 
 
     let mut plan = Vec::new();
     let beside = |file: &PathBuf| Pairing {
-        guests: match is_of_project(file) {
-            true => Guests::OfProject,
-            false => Guests::Files(sibling(file, "wasm").into_iter().collect()),
+        guests: match sibling(file, "wasm") {
+            Some(guest) if !is_of_project(file) => Guests::Files(vec![guest]),
+            _ => Guests::OfProject,
         },
         cases: Some(file.clone()),
     };

@@ -67,6 +67,10 @@ pub fn play(runtime: &Runtime, suite: &Suite, case: &Case, home: PathBuf) -> Res
         usage: Vec::new(),
     };
     let steps: Vec<_> = suite.stories.opening.iter().chain(&case.steps).collect();
+    // Outside a repository `git reset --hard` hits nothing, and would pass any policy.
+    if steps.iter().any(|step| step.mentions_git()) {
+        play.stage.ensure_repository()?;
+    }
     let mut deed = None;
     let failure = steps.iter().enumerate().find_map(|(index, step)| {
         let (expected, actual) = play.step(step, &steps[index + 1..]).err().or_else(|| {

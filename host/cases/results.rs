@@ -1,6 +1,9 @@
 //! What a run of cases found. This is also the shape of `--json`.
 
-use crate::runtime::{Guest, Usage};
+use crate::{
+    environment::Environment,
+    runtime::{Catalog, Guest, Usage},
+};
 use serde::Serialize;
 use std::time::Duration;
 
@@ -32,6 +35,8 @@ pub struct LoadedGuest {
     pub world: &'static str,
     /// What [`GuestUsage`] calls it.
     pub guest: String,
+    /// A bridge that cases run, but that the hook would not.
+    pub untrusted: bool,
 }
 
 #[derive(Serialize)]
@@ -82,8 +87,9 @@ impl Results {
 }
 
 impl LoadedGuest {
-    pub fn new(guest: &Guest, file: String) -> Self {
-        Self { file, world: guest.world.name(), guest: guest.to_string() }
+    pub fn new(guest: &Guest, file: String, environment: &Environment) -> Self {
+        let untrusted = Catalog::lacks_trust(guest, environment);
+        Self { file, world: guest.world.name(), guest: guest.to_string(), untrusted }
     }
 }
 

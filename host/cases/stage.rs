@@ -56,6 +56,10 @@ impl Stage {
         written.with_context(|| format!("cannot write {path}"))
     }
 
+    pub fn ensure_repository(&self) -> Result<()> {
+        if Repository::at(&self.project).is_some() { Ok(()) } else { self.switch_to("main") }
+    }
+
     /// Like `git init` and `git checkout -B`, for a fraction of their cost.
     pub fn switch_to(&self, branch: &str) -> Result<()> {
         let git = self.project.join(".git");
@@ -96,9 +100,7 @@ impl Stage {
     }
 
     fn git(&self, arguments: &[&str], paths: &[String], now: Time) -> Result<()> {
-        if Repository::at(&self.project).is_none() {
-            self.switch_to("main")?;
-        }
+        self.ensure_repository()?;
         let date = format!("@{} +0000", now.millis() / 1000);
         let mut git = Command::new("git");
         git.arg("-C").arg(&self.project).arg("--literal-pathspecs").args(arguments).args(paths);

@@ -121,6 +121,15 @@ impl Step {
     pub fn reaches_the_hook(&self) -> bool {
         matches!(self.kind, Kind::Deed(..) | Kind::Payload { .. })
     }
+
+    pub fn mentions_git(&self) -> bool {
+        let (Kind::Deed(_, Deed::Call { tool: Tool::Shell { command: text }, .. })
+        | Kind::Payload { text, .. }) = &self.kind
+        else {
+            return false;
+        };
+        text.split(|c: char| !c.is_alphanumeric()).any(|word| word == "git")
+    }
 }
 
 impl Dialect {

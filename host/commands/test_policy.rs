@@ -82,7 +82,9 @@ fn describe_suite(suite: &SuiteResult) -> String {
         let runs = suite.cases.iter().flat_map(|case| &case.guests);
         let peak = GuestUsage::peak(runs.filter(|run| run.guest == guest.guest));
         let used = peak.unwrap_or(format!("loads, but {DOUBTFUL}no case ran it{DOUBTFUL:#}"));
-        lines.push(format!("{} {}: {used}", guest.world, one_line(&guest.file)));
+        let trust =
+            if guest.untrusted { "; the hook runs it only after `policy trust`" } else { "" };
+        lines.push(format!("{} {}: {used}{trust}", guest.world, one_line(&guest.file)));
     }
     lines
         .extend(suite.errors.iter().map(|error| format!("{BAD}error{BAD:#}: {}", one_line(error))));

@@ -10,3 +10,4 @@ mod peers;
 mod policies;
 mod sandbox;
 mod support;
+mod test_policy;
