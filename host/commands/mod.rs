@@ -1,6 +1,7 @@
 //! The command line: one file for each subcommand.
 
 mod completions;
+mod demo;
 mod doctor;
 mod explain;
 mod hook;
@@ -43,6 +44,8 @@ enum Command {
     Peers(peers::Arguments),
     /// Run cases against policies, bridges and matchers
     TestPolicy(test_policy::Arguments),
+    /// Watch two sessions meet in a temporary repository, through the real hook
+    Demo(demo::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
 }
@@ -79,6 +82,7 @@ pub fn run(environment: &Environment) -> Result<ExitCode> {
         Command::Policy(arguments) => policy::run(&arguments, environment),
         Command::Peers(arguments) => peers::run(arguments, environment),
         Command::TestPolicy(arguments) => test_policy::run(&arguments, environment),
+        Command::Demo(arguments) => demo::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),
     }
 }

@@ -18,7 +18,8 @@ pub struct Parcel {
     parts: Vec<String>,
     /// The queue of notices, and those of them that stay in it.
     queued: Option<(Taken, Vec<Notice>)>,
-    /// New notices that have to wait.
+    /// New notices that are in `parts`, and those that have to wait.
+    sent: Vec<Notice>,
     unsent: Vec<Notice>,
     inbox: Option<(Taken, Batch)>,
     /// The lock was had earlier, so it is worth waiting for again.
@@ -34,13 +35,15 @@ impl Parcel {
         prolonged: u32,
     ) -> Self {
         let (reach, state) = (&scene.event.reach, &scene.state);
-        let id = scene.session.as_deref().filter(|_| is_live);
+        // Without the lock nothing could be taken off a queue, and every event would repeat it.
+        let id = scene.session.as_deref().filter(|_| is_live && may_lock);
         let mut parcel = Self { may_lock, ..Self::default() };
         let whole_room =
             if reach.prolongs_turn { 0 } else { reach.agent.max(reach.model) as usize };
         let mut room = whole_room;
         let mut load = |notice: &Notice| {
-            let text = text::clipped(&text::plain(&notice.text), whole_room / 2);
+            let text = messages::without_tags(&text::plain(&notice.text));
+            let text = text::clipped(&text, whole_room / 2);
             let left = room.checked_sub(text::width(&text) + 2).filter(|_| whole_room > 0);
             left.inspect(|left| {
                 room = *left;
@@ -65,7 +68,7 @@ impl Parcel {
                 .collect();
             parcel.queued = Some((queue, kept));
         }
-        parcel.unsent = notices.into_iter().filter(|notice| !load(notice)).collect();
+        (parcel.sent, parcel.unsent) = notices.into_iter().partition(load);
 
         if reach.model > 0 && (!reach.prolongs_turn || prolonged < MOST_PROLONGED) {
             let room = reach.model as usize - (whole_room - room).min(reach.model as usize);
@@ -85,9 +88,15 @@ impl Parcel {
         (!parts.is_empty()).then(|| parts.join("\n\n"))
     }
 
+    /// The client did not get the answer. The queues are as they were, and the new notices join them.
+    pub fn abandon(self, scene: &Scene) -> Result<()> {
+        let unsent = [self.sent, self.unsent].concat();
+        Self { unsent, may_lock: self.may_lock, ..Self::default() }.settle(scene)
+    }
+
     /// Called once the client has the answer, so a crash may repeat a message but never loses one.
     pub fn settle(self, scene: &Scene) -> Result<()> {
-        let (state, reach) = (&scene.state, &scene.event.reach);
+        let state = &scene.state;
         let has_work = self.queued.is_some()
             || self.inbox.is_some()
             || !self.unsent.is_empty()
@@ -95,34 +104,43 @@ impl Parcel {
         let Some(id) = scene.session.as_deref().filter(|_| has_work && state.dir().is_ok()) else {
             return Ok(());
         };
-        let _lock = self.may_lock.then(|| state.lock());
-        if let Some((inbox, batch)) = self.inbox {
-            let receipt = Receipt {
-                bytes: batch.bytes,
-                fingerprint: text::fingerprint(&inbox.bytes[..batch.bytes]),
-            };
-            let has_messages = !batch.text.is_empty();
-            if !(reach.needs_receipt && has_messages) && batch.bytes > 0 {
-                inbox.settle(batch.bytes, batch.remainder.as_slice())?;
-            }
-            if let Some((mut record, false)) = state
-                .record(id)
-                .filter(|_| has_messages && (reach.prolongs_turn || reach.needs_receipt))
-            {
-                record.svs.prolonged += u32::from(reach.prolongs_turn);
-                record.svs.receipt = reach.needs_receipt.then_some(receipt);
-                state.save(&record)?;
-            }
+        let lock = self.may_lock.then(|| state.lock());
+        let is_locked = matches!(lock, Some(Ok(_)));
+        // A sender may be appending, so without the lock what was delivered stays, and is repeated.
+        if let Some((inbox, batch)) = self.inbox.filter(|_| is_locked) {
+            settle_inbox(scene, id, inbox, &batch)?;
         }
-        if scene.event.receipt.as_ref().is_some_and(|shown| shown.contains(messages::OPENING)) {
+        let is_confirmed = |shown: &String| is_locked && shown.contains(messages::OPENING);
+        if scene.event.receipt.as_ref().is_some_and(is_confirmed) {
             accept_receipt(scene, id)?;
         }
-        if let Some((queue, kept)) = self.queued {
+        if let Some((queue, kept)) = self.queued.filter(|_| is_locked) {
             let end = queue.end::<Notice>();
             queue.settle(end, &kept)?;
         }
-        self.unsent.iter().try_for_each(|notice| state.enqueue(id, notice))
+        self.unsent.iter().try_for_each(|notice| state.enqueue(id, notice))?;
+        lock.transpose().map(drop)
     }
+}
+
+fn settle_inbox(scene: &Scene, id: &str, inbox: Taken, batch: &Batch) -> Result<()> {
+    let (state, reach, has_messages) = (&scene.state, &scene.event.reach, !batch.text.is_empty());
+    // Counted first, so that an inbox that cannot be emptied does not prolong turns for ever.
+    if has_messages
+        && (reach.prolongs_turn || reach.needs_receipt)
+        && let Some((mut record, false)) = state.record(id)
+    {
+        record.svs.prolonged += u32::from(reach.prolongs_turn);
+        record.svs.receipt = reach.needs_receipt.then(|| Receipt {
+            bytes: batch.bytes,
+            fingerprint: text::fingerprint(&inbox.bytes[..batch.bytes]),
+        });
+        state.save(&record)?;
+    }
+    if reach.needs_receipt && has_messages || batch.bytes == 0 {
+        return Ok(());
+    }
+    inbox.settle(batch.bytes, batch.remainder.as_slice())
 }
 
 fn accept_receipt(scene: &Scene, id: &str) -> Result<()> {

@@ -119,7 +119,11 @@ impl Hook<'_> {
         };
         let outcome = Outcome { decision, for_model: parcel.text(), for_user };
         if outcome != (Outcome { decision: Decision::NoOpinion, for_model: None, for_user: None }) {
-            answer(&decoder.encode(self.runtime, &mut bridge, payload, &outcome, &mut faults)?)?;
+            let reply = decoder.encode(self.runtime, &mut bridge, payload, &outcome, &mut faults);
+            if let Err(error) = reply.and_then(|reply| Ok(answer(&reply)?)) {
+                _ = parcel.abandon(&scene);
+                return Err(error);
+            }
         }
         faults.check(parcel.settle(&scene));
 

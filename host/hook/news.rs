@@ -3,7 +3,8 @@
 use super::Scene;
 use crate::{
     impact::Witness,
-    state::{Presence, Record, Wait},
+    runtime::wit::context::Relation,
+    state::{Holding, Presence, Record, Wait},
     text,
 };
 
@@ -13,7 +14,14 @@ const MOST_PEERS_NAMED: usize = 10;
 #[derive(Default)]
 pub struct News {
     roster: Option<Roster>,
-    ended_waits: Vec<(Wait, String)>,
+    waits: Vec<(Wait, Progress)>,
+}
+
+enum Progress {
+    /// With the notice.
+    Over(String),
+    /// The file is still held, though HEAD has moved here.
+    Outlasts(Option<String>),
 }
 
 struct Roster {
@@ -28,9 +36,8 @@ pub fn gather(scene: &Scene) -> News {
     match &scene.session {
         Some(id) if reach.model > 0 && !reach.prolongs_turn => {
             let waits = scene.known.iter().flat_map(|record| &record.svs.waiting);
-            let ended_waits =
-                waits.filter_map(|wait| Some((wait.clone(), end_of(wait, scene)?))).collect();
-            News { roster: roster(scene, id), ended_waits }
+            let waits = waits.filter_map(|wait| Some((wait.clone(), progress(wait, scene)?)));
+            News { roster: roster(scene, id), waits: waits.collect() }
         }
         _ => News::default(),
     }
@@ -44,10 +51,18 @@ impl News {
             notices.extend(text.filter(|_| fingerprint != record.svs.roster));
             (record.svs.listing, record.svs.roster) = (listing, fingerprint);
         }
-        for (wait, notice) in self.ended_waits {
-            notices.extend(
-                record.svs.waiting.extract_if(.., |known| *known == wait).last().map(|_| notice),
-            );
+        for (wait, progress) in self.waits {
+            let waiting = &mut record.svs.waiting;
+            match (waiting.iter().position(|known| *known == wait), progress) {
+                (None, _) => {}
+                (Some(index), Progress::Outlasts(head)) => waiting[index].head = head,
+                (Some(index), Progress::Over(notice)) => {
+                    waiting.remove(index);
+                    if !notices.contains(&notice) {
+                        notices.push(notice);
+                    }
+                }
+            }
         }
         notices
     }
@@ -73,8 +88,7 @@ fn roster(scene: &Scene, id: &str) -> Option<Roster> {
             .map(|more| format!("  and {} more", more + 1)),
     );
     lines.push(
-        "Stage and commit only your own files. `svs-host peers list` shows what each holds, and \
-         `svs-host peers notify <id> \"text\"` sends one a message."
+        "Commit only your own files. Use `svs-host peers list` and `svs-host peers notify ID TEXT`."
             .to_owned(),
     );
     Some(Roster {
@@ -84,28 +98,31 @@ fn roster(scene: &Scene, id: &str) -> Option<Roster> {
     })
 }
 
-/// The notice, if the wait is over.
-fn end_of(wait: &Wait, scene: &Scene) -> Option<String> {
+/// None if nothing has changed. Any peer's holding counts: the file may have changed hands.
+fn progress(wait: &Wait, scene: &Scene) -> Option<Progress> {
     let (state, project) = (&scene.state, &scene.state.project);
     let mut holdings = state.holdings(&[&wait.place.path]);
     holdings.retain(|held| {
-        project.same_place(&held.place, &wait.place) && held.session_id() == wait.holder
+        project.same_place(&held.place, &wait.place) && scene.relation(held) == Relation::Peer
     });
-    if project.repository_of(&wait.place).and_then(|repository| repository.head()) != wait.head {
-        let mut witness = Witness::default();
-        holdings =
-            witness.confirm(state, holdings).into_iter().flat_map(|file| file.holdings).collect();
-        _ = state.release(&witness.ended);
-    }
-    let (file, holder) = (text::quoted(&wait.place.path), text::short_id(&wait.holder));
-    let is_blocking = holdings.iter().any(|held| {
+    let blocks = |held: &Holding| {
         held.holder.presence != Presence::Idle && (held.fresh_for.is_some() || !wait.while_fresh)
-    });
-    match holdings.first() {
-        None => Some(format!("svs-host: {file} is free now; {holder} no longer holds it.")),
-        Some(_) if is_blocking => None,
-        Some(_) => Some(format!(
-            "svs-host: {file} is free to edit now, but it still has uncommitted changes of {holder}'s. Keep them."
-        )),
+    };
+    let head = project.repository_of(&wait.place).and_then(|repository| repository.head());
+    if head == wait.head && holdings.iter().any(blocks) {
+        return None;
     }
+    let mut witness = Witness::default();
+    let files = witness.confirm(state, holdings);
+    _ = state.release(&witness.ended);
+    let holdings: Vec<_> = files.iter().flat_map(|file| &file.holdings).collect();
+    let file = text::quoted(&wait.place.path);
+    Some(match holdings.first() {
+        None => Progress::Over(format!("svs-host: {file} is free now.")),
+        Some(_) if holdings.iter().copied().any(blocks) => Progress::Outlasts(head),
+        Some(held) => Progress::Over(format!(
+            "svs-host: {file} is free to edit now, but it still has uncommitted changes of {}'s. Keep them.",
+            held.holder.record.short_id()
+        )),
+    })
 }

@@ -1,6 +1,6 @@
 //! Text that waits for a session: peers' messages, and our own notices.
 
-use super::{State, json_line};
+use super::{State, json_line, lenient};
 use crate::{
     clock::Time,
     files::{Dir, Lock, Stamp},
@@ -21,13 +21,22 @@ pub trait Queue: Serialize + DeserializeOwned {
 #[serde(rename_all = "camelCase")]
 pub struct Message {
     /// Only shown, so it is kept as written.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient")]
     pub ts: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient")]
     pub from_session_id: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "lenient", skip_serializing_if = "Option::is_none")]
     pub from_title: Option<String>,
     pub message: String,
+}
+
+impl Message {
+    /// The sender of a message that no session sent.
+    pub const NOBODY: &str = "cli";
+
+    pub fn sender(&self) -> &str {
+        if self.from_session_id.is_empty() { Self::NOBODY } else { &self.from_session_id }
+    }
 }
 
 impl Queue for Message {
@@ -51,6 +60,11 @@ impl Queue for Notice {
 
 fn file_name(id: &str) -> String {
     format!("{}.jsonl", text::stem(id))
+}
+
+/// A byte that is not UTF-8 costs a character, not the line.
+fn parse<Q: Queue>(line: &[u8]) -> Option<Q> {
+    serde_json::from_str(&String::from_utf8_lossy(text::without_bom(line))).ok()
 }
 
 impl State {
@@ -106,16 +120,14 @@ impl Taken {
         let mut offset = 0;
         self.bytes.split_inclusive(|&byte| byte == b'\n').filter_map(move |line| {
             offset += line.len();
-            Some((offset - line.len(), serde_json::from_slice(text::without_bom(line)).ok()?))
+            Some((offset - line.len(), parse(line)?))
         })
     }
 
     /// Where the last whole line ends. What follows may still be being written.
     pub fn end<Q: Queue>(&self) -> usize {
         let whole = memchr::memrchr(b'\n', &self.bytes).map_or(0, |at| at + 1);
-        let last_is_whole =
-            serde_json::from_slice::<Q>(text::without_bom(&self.bytes[whole..])).is_ok();
-        if last_is_whole { self.bytes.len() } else { whole }
+        if parse::<Q>(&self.bytes[whole..]).is_some() { self.bytes.len() } else { whole }
     }
 
     fn is_current(&self) -> bool {

@@ -3,9 +3,12 @@
 mod bus;
 mod collisions;
 mod config;
+mod demo;
 mod doctor;
 mod explain;
 mod init;
+mod messages;
+mod notices;
 mod peers;
 mod policies;
 mod sandbox;

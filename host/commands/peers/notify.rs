@@ -9,8 +9,6 @@ use anyhow::{Context as _, Result, ensure};
 use serde::Serialize;
 
 const MOST_CHARACTERS: usize = 8000;
-/// The sender of a message that no session sent.
-const NOBODY: &str = "cli";
 
 #[derive(clap::Args)]
 #[command(override_usage = "svs-host peers notify [OPTIONS] <ID|--all> <TEXT>...")]
@@ -85,7 +83,7 @@ fn compose(message: String, sender: Option<&str>, state: &State) -> Result<Messa
     );
     Ok(Message {
         ts: state.now.to_string(),
-        from_session_id: sender.unwrap_or(NOBODY).to_owned(),
+        from_session_id: sender.unwrap_or(Message::NOBODY).to_owned(),
         from_title: sender.and_then(|id| Some(state.record(id)?.0.title)),
         message,
     })
