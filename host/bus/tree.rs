@@ -15,7 +15,6 @@ use std::{
 };
 
 const LARGEST_RECORD: u64 = 1 << 20;
-const LONGEST_NAME: usize = 200;
 const LONGEST_SILENCE: Duration = Duration::from_secs(7 * 24 * 3600);
 const LONGEST_WRITE: Duration = Duration::from_secs(600);
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -27,19 +26,15 @@ pub struct Bus<'a> {
     root: PathBuf,
 }
 
-/// `ls */*.json | xargs cat` passes over a name with a leading dot, and splits one at a blank or a quote.
+/// Unaltered, since scripts find the folder by `basename`.
 pub(super) fn folder_name(repository: &Path) -> String {
-    let name = repository.file_name().map_or("_".into(), |name| name.to_string_lossy());
-    let is_awkward = |c: char| c.is_whitespace() || c.is_control() || "'\"\\".contains(c);
-    visible(name[..name.floor_char_boundary(LONGEST_NAME)].replace(is_awkward, "_"))
+    repository.file_name().map_or("_".into(), |name| name.to_string_lossy().into_owned())
 }
 
+/// `*.json` would pass over a name with a leading dot.
 fn file_name(session: &str) -> String {
-    visible(text::stem(session)) + ".json"
-}
-
-fn visible(name: String) -> String {
-    name.strip_prefix('.').map(|rest| format!("_{rest}")).unwrap_or(name)
+    let stem = text::stem(session);
+    stem.strip_prefix('.').map(|rest| format!("_{rest}")).unwrap_or(stem) + ".json"
 }
 
 fn read(path: &Path) -> Option<Vec<u8>> {

@@ -165,8 +165,8 @@ fn amending_any_recent_commit_of_a_live_peer_is_noticed() {
     a.start();
     assert!(!names_a());
 
-    let by_hand = json!({"repo": "my_app", "session_id": a.id, "status": "running", "last_commit": head(&scratch)});
-    scratch.write(super::path_in(&a, "my_app"), by_hand.to_string());
+    let by_hand = json!({"repo": "my app", "session_id": a.id, "status": "running", "last_commit": head(&scratch)});
+    scratch.write(super::path_in(&a, "my app"), by_hand.to_string());
     assert!(names_a());
 
     a.shell("git commit -q --allow-empty -m one && git commit -q --allow-empty -m two");

@@ -26,7 +26,7 @@ fn record_in(session: &Session, repo: &str) -> Value {
 }
 
 fn record(session: &Session) -> Value {
-    record_in(session, "my_app")
+    record_in(session, "my app")
 }
 
 /// A commit as git itself describes it.

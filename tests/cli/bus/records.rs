@@ -27,13 +27,13 @@ fn a_record_begins_with_a_structural_command_and_follows_the_session() {
         session.shell(&format!("{COMMIT}; git init -q ../lib; cd ../lib; {COMMIT}"));
         let first = record(&session);
         let expected = json!({
-            "repo": "my_app", "repo_path": scratch.root, "session_id": session.id,
+            "repo": "my app", "repo_path": scratch.root, "session_id": session.id,
             "started_at": first["started_at"], "last_heartbeat": first["started_at"], "status": "running",
             "last_commit": head(&scratch), "last_push": null, "last_pr": null,
         });
-        assert_eq!(scratch.read(path_in(&session, "my_app")), format!("{expected:#}\n"));
+        assert_eq!(scratch.read(path_in(&session, "my app")), format!("{expected:#}\n"));
 
-        let statuses = || ["my_app", "lib"].map(|repo| record_in(&session, repo)["status"].clone());
+        let statuses = || ["my app", "lib"].map(|repo| record_in(&session, repo)["status"].clone());
         fs::remove_dir_all(scratch.state("")).unwrap();
         session.end();
         session.stop();
@@ -41,7 +41,7 @@ fn a_record_begins_with_a_structural_command_and_follows_the_session() {
         session.start();
         assert_eq!(statuses(), ["running"; 2]);
 
-        for repo in ["my_app", "lib"] {
+        for repo in ["my app", "lib"] {
             for (age, is_refreshed) in [(5, false), (40, true), (-3600, true)] {
                 let beat = json!(time_ago(age));
                 set(&session, repo, "last_heartbeat", beat.clone());
@@ -56,37 +56,54 @@ fn a_record_begins_with_a_structural_command_and_follows_the_session() {
 fn unknown_fields_are_kept_and_a_torn_record_is_mended() {
     let scratch = Scratch::new();
     let session = scratch.session(Client::Claude, "a");
-    scratch.write(path_in(&session, "my_app"), "{\"repo\": \"my");
+    scratch.write(path_in(&session, "my app"), "{\"repo\": \"my");
     session.shell(COMMIT);
-    set(&session, "my_app", "shell_cwd", json!("/x"));
+    set(&session, "my app", "shell_cwd", json!("/x"));
     session.shell(COMMIT);
     session.end();
     assert_eq!(record(&session)["shell_cwd"], "/x");
     assert_eq!(record(&session)["last_commit"], head(&scratch));
 }
 
-#[test]
-fn the_documented_lines_work_whatever_the_names() {
+/// Commits in a new repository for each name, and runs the manual's nth block of shell.
+fn documented_lines(block: usize, repos: &[&str]) -> Vec<Value> {
     let scratch = Scratch::new();
-    for (repo, id) in [("shop", "a"), (".it's \"odd\"", "../../b c")] {
+    for repo in repos {
         let mut session = scratch.session(Client::Claude, "a");
         session.cwd = scratch.home.join(repo);
-        session.id = id.into();
+        session.id = "../../b c".into();
         fs::create_dir(&session.cwd).unwrap();
         session.shell(&format!("git init -q && {COMMIT}"));
+        assert!(tree(&scratch).join(repo).is_dir(), "{repo}");
     }
     // `xargs` cannot take the quote in the scratch home's name.
     let plain_home = scratch.home.with_file_name("home");
     symlink(&scratch.home, &plain_home).unwrap();
     let manual = include_str!("../../../docs/bus.md");
-    let lines = manual.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
+    let lines = manual.split("```sh\n").nth(block).unwrap().split("```").next().unwrap();
     let mut shell = scratch.command("bash");
     let output = Answer::of(shell.env("HOME", plain_home).args(["-ec", lines]), b"").success();
-    let mut values = serde_json::Deserializer::from_str(&output.stdout).into_iter::<Value>();
-    assert_eq!(values.next().unwrap().unwrap()["session_id"], "a");
+    serde_json::Deserializer::from_str(&output.stdout).into_iter().map(Result::unwrap).collect()
+}
+
+#[test]
+fn the_documented_lines_work_as_printed() {
+    let values = documented_lines(1, &["lib", "shop"]);
     let row =
         |repo| json!({"repo": repo, "status": "running", "last_pr": null, "last_commit": "work"});
-    assert_eq!(values.next().unwrap().unwrap(), json!([row("_it_s__odd_"), row("shop")]));
+    assert_eq!(values[0]["repo"], "shop");
+    assert_eq!(values[1], json!([row("lib"), row("shop")]));
+}
+
+#[test]
+fn a_repositorys_name_is_not_altered() {
+    let longest = "x".repeat(255);
+    let repos = [".dotfiles", "a shop", "it's \"odd\"", &longest];
+    let values = documented_lines(2, &repos);
+    let mut found: Vec<_> =
+        values[0].as_array().unwrap().iter().map(|row| row["repo"].as_str().unwrap()).collect();
+    found.sort_unstable();
+    assert_eq!(found, repos);
 }
 
 #[test]
@@ -144,15 +161,15 @@ fn the_sweep_deletes_only_our_own_silent_records_and_leftovers() {
 fn a_symlink_in_the_tree_leads_no_write_elsewhere() {
     let scratch = Scratch::new();
     let session = scratch.session(Client::Claude, "a");
-    let (folder, outside) = (tree(&scratch).join("my_app"), scratch.home.join("outside"));
+    let (folder, outside) = (tree(&scratch).join("my app"), scratch.home.join("outside"));
     scratch.write(outside.join("file"), "precious");
     fs::create_dir_all(tree(&scratch)).unwrap();
     symlink(&outside, &folder).unwrap();
-    assert!(session.shell(COMMIT).for_user().contains("orchestkit/my_app"));
+    assert!(session.shell(COMMIT).for_user().contains("orchestkit/my app"));
 
     fs::remove_file(&folder).unwrap();
     fs::create_dir(&folder).unwrap();
-    symlink(outside.join("file"), path_in(&session, "my_app")).unwrap();
+    symlink(outside.join("file"), path_in(&session, "my app")).unwrap();
     session.shell(COMMIT);
     assert_eq!(super::record(&session)["last_commit"], head(&scratch));
     assert_eq!(scratch.sh("cat ../outside/*"), "precious");
