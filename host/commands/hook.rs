@@ -13,7 +13,8 @@ use anyhow::Result;
 use std::{
     io::{self, Write},
     mem::ManuallyDrop,
-    process::ExitCode,
+    panic,
+    process::{self, ExitCode},
 };
 
 #[derive(clap::Args, Default)]
@@ -38,7 +39,20 @@ fn reason_to_stand_aside(arguments: &Arguments, environment: &Environment) -> Op
         .then_some("the user's own entry handles this event")
 }
 
+/// Only the place is logged, since a panic's message may quote the payload.
+fn exit_on_panic(environment: Environment) {
+    panic::set_hook(Box::new(move |panic| {
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        let fault = format!("internal error at {place}, so this call is not checked");
+        debug!("{panic}");
+        log::write(None, &environment, log::Kind::Fault, None, &fault);
+        _ = writeln!(io::stderr(), "svs-host: {fault}");
+        process::exit(1);
+    }));
+}
+
 pub fn run(arguments: &Arguments, environment: &Environment) -> Result<ExitCode> {
+    exit_on_panic(environment.clone());
     // Read even if unwanted: a client may not survive writing to a closed pipe.
     let payload = input::read_stdin();
     if let Some(reason) = reason_to_stand_aside(arguments, environment) {

@@ -1,6 +1,6 @@
 //! Reads the payload, without waiting for a client that leaves stdin open.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rustix::{
     buffer::spare_capacity,
     event::{PollFd, PollFlags, Timespec, poll},
@@ -23,7 +23,9 @@ pub fn read_stdin() -> Result<Vec<u8>> {
             return Ok(payload);
         }
         if payload.len() == payload.capacity() {
-            payload.reserve_exact(payload.len().min(LARGEST + 1 - payload.len()));
+            payload
+                .try_reserve_exact(payload.len().min(LARGEST + 1 - payload.len()))
+                .context("there is no memory for the payload, so this call is not checked")?;
         }
         match rustix::io::read(io::stdin(), spare_capacity(&mut payload)) {
             Ok(0) => return Ok(payload),
