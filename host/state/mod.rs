@@ -18,7 +18,7 @@ pub use touches::Touch;
 use crate::{
     clock::Time,
     config::Thresholds,
-    files::{Dir, Lock},
+    files::{Dir, Lock, paths},
     project::Project,
 };
 use anyhow::{Context, Result, anyhow, ensure};
@@ -53,15 +53,16 @@ impl State {
     }
 
     fn location(project: &Project) -> Result<PathBuf> {
-        let named = project.root.join(".claude/state");
-        let real = crate::files::paths::real_below(&project.root, &named);
-        let parent_is_inside = real.ends_with("state") && real.starts_with(&project.root);
+        let named = project.root.join(".claude");
+        let parent = paths::real_below(&project.root, &named);
         ensure!(
-            parent_is_inside,
+            parent.starts_with(&project.root),
             "{} leads out of the project through a symlink; remove the link",
             named.display()
         );
-        Ok(real)
+        let state = parent.join("state");
+        ensure!(!state.is_symlink(), "{} is a symlink; remove the link", state.display());
+        Ok(state)
     }
 
     pub fn dir(&self) -> Result<&Dir> {
