@@ -56,6 +56,8 @@ pub fn register(
         Some((record, is_archived)) => (record, is_archived, false),
         None => (Record::new(id, state.now), false, true),
     };
+    // A record is saved under its id, so one that names another would be copied and never found.
+    let record = Record { session_id: id.to_owned(), ..record };
     let mut entry = Entry { scene, record, touches: Vec::new() };
     let has_restarted = entry.note_process();
     if has_restarted || is_archived && !entry.record.svs.dormant {
