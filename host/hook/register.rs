@@ -10,6 +10,7 @@ use super::{
 use crate::{
     debug::debug,
     files::{Lock, Stamp, paths},
+    git::Repository,
     impact,
     project::Place,
     runtime::wit::{EventKind, ToolKind, events::Status},
@@ -118,6 +119,10 @@ fn revives(kind: EventKind, archived: &Record) -> bool {
         EventKind::TurnEnd | EventKind::SubagentEnd | EventKind::SessionEnd => archived.svs.dormant,
         _ => true,
     }
+}
+
+fn short_head(repository: &Repository) -> Option<String> {
+    repository.head().map(|id| id[..12].to_owned())
 }
 
 struct Entry<'a> {
@@ -278,9 +283,12 @@ impl Entry<'_> {
             .svs
             .waiting
             .retain(|wait| !claims.iter().any(|claim| claim.place == wait.place));
+        let may_commit = tool.kind == ToolKind::Shell && !claims.is_empty();
+        let repository = scene.state.project.repository.as_ref();
+        let head = repository.filter(|_| may_commit).and_then(short_head);
         let (id, agent, tool, at) =
             (tool.id.clone(), scene.subagent.clone(), tool.name.clone(), scene.state.now);
-        self.record.svs.calls.push(Call { id, key, agent, tool, at, claims });
+        self.record.svs.calls.push(Call { id, key, agent, tool, at, claims, head });
     }
 
     fn finish_call(&mut self) {
@@ -304,7 +312,7 @@ impl Entry<'_> {
             let has_succeeded = !has_failed && written.is_empty();
             self.close(call, has_succeeded);
         }
-        self.touch(written, &tool.name, &scene.subagent);
+        self.touch(written, &tool.name, &scene.subagent, None);
     }
 
     fn close_calls(&mut self, has_ended: impl Fn(&Call) -> bool) {
@@ -320,24 +328,31 @@ impl Entry<'_> {
                 && !path.is_dir()
         };
         let written = call.claims.into_iter().filter(is_written).map(|claim| claim.place).collect();
-        self.touch(written, &call.tool, &call.agent);
+        self.touch(written, &call.tool, &call.agent, call.head);
     }
 
-    fn touch(&mut self, places: Vec<Place>, tool: &str, agent: &Option<String>) {
+    fn touch(
+        &mut self,
+        places: Vec<Place>,
+        tool: &str,
+        agent: &Option<String>,
+        head_before: Option<String>,
+    ) {
         let state = &self.scene.state;
-        let mut head = (None, None);
+        let mut heads =
+            Vec::from_iter(head_before.map(|head| (state.project.repository.clone(), Some(head))));
         for place in places {
             debug!("holds {}", place.absolute().display());
             let repository = state.project.repository_of(&place);
-            if repository != head.0 {
-                head = (
-                    repository.clone(),
-                    repository.and_then(|git| git.head()).map(|id| id[..12].to_owned()),
-                );
-            }
+            let known = heads.iter().find(|(known, _)| *known == repository);
+            let head = known.map(|(_, head)| head.clone()).unwrap_or_else(|| {
+                let head = repository.as_ref().and_then(short_head);
+                heads.push((repository, head.clone()));
+                head
+            });
             let touch =
                 Touch::new(&state.project, &place, &self.record.session_id, tool, state.now);
-            self.touches.push(Touch { agent: agent.clone(), head: head.1.clone(), ..touch });
+            self.touches.push(Touch { agent: agent.clone(), head, ..touch });
             self.record.note_touched(&place.path);
         }
     }

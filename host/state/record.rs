@@ -108,6 +108,9 @@ pub struct Call {
     pub at: Time,
     #[serde(default, skip_serializing_if = "is_default")]
     pub claims: Vec<Claim>,
+    /// HEAD before a shell line that writes, since the same line may go on to commit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub head: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
