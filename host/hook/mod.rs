@@ -111,6 +111,7 @@ impl Hook<'_> {
                 .map(|fault| format!("guests are compiled afresh for every event: {fault}")),
         );
 
+        debug!("verdict: {}", judgement.verdict.name());
         let (for_user, parcel) = tell(&scene, &judgement, registered, &faults);
         let decision = match &judgement.verdict {
             Verdict::Pass | Verdict::Note(_) => Decision::NoOpinion,
@@ -213,6 +214,7 @@ fn judge_and_register(
         bridge = lent.expect("the judge returns the bridge that it was lent");
         faults.check(scene.state.release(&judgement.ended));
         if scene.session.is_none() {
+            debug!("nothing is recorded: the payload has no session id");
             faults.absorb(own_faults);
             return (judgement, Registered::default(), bridge);
         }

@@ -3,6 +3,7 @@
 use super::identity;
 use crate::{
     config::Config,
+    debug::{self, debug},
     environment::Environment,
     files::paths,
     git::Repository,
@@ -120,6 +121,12 @@ impl Scene {
             script.operations.retain(|operation| !self.is_path_checkout(operation));
         }
         let origin = self.origin();
+        if *debug::ENABLED {
+            let named = tool.files.iter().filter_map(|file| origin.real(&file.path));
+            for path in named.filter(|path| origin.project.locate(path).is_none()) {
+                debug!("{} is not tracked: it is outside the project", path.display());
+            }
+        }
         let effects = (0..).zip(script.iter().flat_map(|script| &script.effects));
         let of_shell = effects.filter_map(|(index, effect)| Aim::of_effect(index, effect, origin));
         let aims =
