@@ -29,6 +29,11 @@ impl Time {
         Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
     }
 
+    /// In either direction, so that a clock that was set back does not keep things young.
+    pub fn distance(self, other: Self) -> Duration {
+        Duration::from_millis(self.0.abs_diff(other.0))
+    }
+
     pub fn is_future_dated(self, now: Self) -> bool {
         self.since(now) > TOLERATED_SKEW
     }

@@ -181,6 +181,15 @@ impl Dir {
         self.writing(name, append())
     }
 
+    /// Carries over what a script, which takes no lock, has added to `replaced` since it was read.
+    pub fn append_rest(&self, name: &str, mut replaced: &File) -> Result<()> {
+        let mut late = Vec::new();
+        if replaced.read_to_end(&mut late)? > 0 {
+            self.append(name, &late)?;
+        }
+        Ok(())
+    }
+
     /// A reader sees the old bytes or the new, never a mix. A power cut may leave the file empty.
     pub fn replace(&self, name: &str, bytes: &[u8]) -> Result<()> {
         self.replace_with(name, |file| file.write_all(bytes))
@@ -226,7 +235,9 @@ impl Dir {
             let Some(rest) = name.strip_suffix(".tmp") else { return true };
             let writer = rest.rsplit('.').next().and_then(|pid| pid.parse().ok());
             if writer.is_some_and(|pid| !os::exists(pid))
-                || self.stamp(name).is_some_and(|file| now.since(file.modified()) > LONGEST_WRITE)
+                || self
+                    .stamp(name)
+                    .is_some_and(|file| now.distance(file.modified()) > LONGEST_WRITE)
             {
                 self.remove(name);
             }
@@ -244,7 +255,7 @@ impl Dir {
         let mut total = 0;
         for (file, name) in files {
             total += file.size;
-            if total > most_bytes || now.since(date(file)) > longest {
+            if total > most_bytes || now.distance(date(file)) > longest {
                 self.remove(&name);
             }
         }

@@ -68,7 +68,7 @@ impl Faults {
         let is_untold = |fault: &&String| {
             let name = format!("told-{}.json", text::fingerprint((&scene.session, fault)));
             let mark = |dir: Dir| match dir.stamp(&name) {
-                Some(mark) if scene.state.now.since(mark.modified()) < REMINDER => Ok(false),
+                Some(mark) if scene.state.now.distance(mark.modified()) < REMINDER => Ok(false),
                 _ => dir.replace(&name, b"{}").map(|()| true),
             };
             // Without the state there is no queue either, so it is now or not at all.

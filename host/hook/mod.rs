@@ -212,7 +212,6 @@ fn judge_and_register(
         let mut own_faults = Faults::default();
         let (judgement, lent) = judge.judge(scene, seen.clone(), Some(bridge), &mut own_faults);
         bridge = lent.expect("the judge returns the bridge that it was lent");
-        faults.check(scene.state.release(&judgement.ended));
         if scene.session.is_none() {
             debug!("nothing is recorded: the payload has no session id");
             faults.absorb(own_faults);
@@ -220,6 +219,8 @@ fn judge_and_register(
         }
         let copies = consequences::save_copies(scene, &judgement);
         let lock = faults.check(scene.state.lock());
+        // Under the lock, or a rotation could write the ledger without these lines.
+        faults.check(scene.state.release(&judgement.ended));
         let survey = survey();
         if !judgement.is_denied() && round < MOST_JUDGEMENTS {
             let now = scene.concerning(&survey);

@@ -7,7 +7,7 @@ use super::{
 use crate::{clock::Time, project::Place};
 use anyhow::Result;
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
     time::Duration,
 };
@@ -158,7 +158,21 @@ impl State {
                 bytes.extend(trail.unreleased().flat_map(json_line));
             }
         }
+        bytes.extend(self.lines_from_the_future().into_iter().flatten());
         self.dir()?.replace(LEDGER, &bytes)
+    }
+
+    /// They count again if it is our clock that is wrong, and it is put right.
+    fn lines_from_the_future(&self) -> BTreeSet<Vec<u8>> {
+        let mut lines = BTreeSet::new();
+        for name in [LOG, LEDGER] {
+            self.search_any_date(name, &[""], |line| {
+                if line.ts.is_future_dated(self.now) && !self.has_expired(line.ts) {
+                    lines.insert(json_line(&line));
+                }
+            });
+        }
+        lines
     }
 
     fn marked(&self, mark: Mark, place: &Place, session: &str, ts: Time) -> Touch {

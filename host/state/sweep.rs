@@ -78,8 +78,8 @@ impl State {
     }
 
     /// A time far in the future is as useless as one far in the past.
-    fn has_expired(&self, time: Time) -> bool {
-        self.now.since(time).max(time.since(self.now)) > self.thresholds.delete
+    pub(super) fn has_expired(&self, time: Time) -> bool {
+        self.now.distance(time) > self.thresholds.delete
     }
 
     fn sweep_live(&self, swept: &mut Swept) -> Result<()> {

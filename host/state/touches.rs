@@ -6,17 +6,13 @@
 use super::{State, json_line};
 use crate::{
     clock::Time,
-    files::paths,
     project::{Place, Project},
     text,
 };
 use anyhow::Result;
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
-use std::{
-    io::Read,
-    path::{Component, Path, PathBuf},
-};
+use std::{io::Read, iter, path::PathBuf};
 
 pub(super) const LOG: &str = "file-touches.jsonl";
 pub(super) const LEDGER: &str = "holdings.jsonl";
@@ -74,12 +70,11 @@ impl Touch {
 
     pub fn place(&self, project: &Project) -> Option<Place> {
         let checkout = self.checkout.as_ref().unwrap_or(&project.root);
-        let is_plain =
-            Path::new(&self.file).components().all(|part| matches!(part, Component::Normal(_)));
+        let is_plain = self.file.split('/').all(|part| !matches!(part, "" | "." | ".."));
         if is_plain && !self.file.starts_with(".claude/worktrees/") {
             return Some(Place { checkout: checkout.clone(), path: self.file.clone() });
         }
-        project.locate(&paths::normal(&checkout.join(&self.file)))
+        project.locate(&project.real(&checkout.join(&self.file)))
     }
 }
 
@@ -87,6 +82,11 @@ impl Touch {
 fn needle(path: &str) -> &str {
     let may_be_escaped = |c: char| !c.is_ascii() || c.is_ascii_control() || "\"\\<>&'".contains(c);
     path.split(may_be_escaped).max_by_key(|part| part.len()).unwrap_or_default()
+}
+
+/// Some writers escape slashes too, but a needle cut at those would match too many lines.
+fn spellings(needle: &str) -> impl Iterator<Item = String> {
+    iter::once(needle.to_owned()).chain(needle.contains('/').then(|| needle.replace('/', r"\/")))
 }
 
 impl State {
@@ -97,9 +97,18 @@ impl State {
         touches
     }
 
-    /// Visits at least the lines that mention one of `paths`.
+    /// Visits at least the lines that mention one of `paths`, unless they are future-dated.
     pub(super) fn search(&self, name: &str, paths: &[&str], mut visit: impl FnMut(Touch)) {
-        let finders: Vec<_> = paths.iter().map(|path| Finder::new(needle(path))).collect();
+        self.search_any_date(name, paths, |line| {
+            if !line.ts.is_future_dated(self.now) {
+                visit(line);
+            }
+        });
+    }
+
+    pub(super) fn search_any_date(&self, name: &str, paths: &[&str], mut visit: impl FnMut(Touch)) {
+        let needles: Vec<_> = paths.iter().flat_map(|path| spellings(needle(path))).collect();
+        let finders: Vec<_> = needles.iter().map(Finder::new).collect();
         self.each_chunk(name, |chunk| {
             for finder in &finders {
                 let mut from = 0;
@@ -110,9 +119,7 @@ impl State {
                         memchr::memchr(b'\n', &chunk[start..]).map_or(chunk.len(), |at| start + at);
                     let line =
                         serde_json::from_slice::<Touch>(text::without_bom(&chunk[start..end]));
-                    line.into_iter()
-                        .filter(|touch| !touch.ts.is_future_dated(self.now))
-                        .for_each(&mut visit);
+                    line.into_iter().for_each(&mut visit);
                     from = end + 1;
                 }
             }
@@ -153,13 +160,16 @@ impl State {
     /// Needs the lock. The ledger is written before the log is cut, and readers go the other way,
     /// so no holding is ever in neither. A kill in between repeats lines in the archive.
     pub fn rotate(&self) -> Result<()> {
-        let log = self.dir()?.read(LOG).unwrap_or_default();
+        let Some(mut old) = self.dir()?.file(LOG) else { return Ok(()) };
+        let mut log = Vec::new();
+        old.read_to_end(&mut log)?;
         let Some(cut) = memchr::memrchr_iter(b'\n', &log).nth(LINES_KEPT) else { return Ok(()) };
         self.compact_ledger()?;
         let archive = self.ensure_folder(ARCHIVE)?;
         let mut names = (self.now.millis()..).map(|millis| format!("file-touches-{millis}.jsonl"));
         let name = names.find(|name| archive.stamp(name).is_none()).unwrap_or_default();
         archive.replace(&name, &log[..=cut])?;
-        self.dir()?.replace(LOG, &log[cut + 1..])
+        self.dir()?.replace(LOG, &log[cut + 1..])?;
+        self.dir()?.append_rest(LOG, &old)
     }
 }
