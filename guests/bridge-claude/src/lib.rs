@@ -54,9 +54,11 @@ fn refine_shell(payload: &Json, ending: &mut Ending, main_agent: bool) {
     if ending.status == Status::Failed {
         take_exit_line(&mut ending.output, "Exit code ");
     }
-    // An exit code such as grep's 1 is reported as a success, with a note.
-    let excused = payload.get("tool_response").get("returnCodeInterpretation").exists();
-    let exited_with_zero = ending.status == Status::Succeeded && !excused;
+    // An exit code such as grep's 1 is reported as a success, with a note. In `a && grep` it may be a's.
+    if payload.get("tool_response").get("returnCodeInterpretation").exists() {
+        ending.status = Status::Failed;
+    }
+    let exited_with_zero = ending.status == Status::Succeeded;
     let last_line = ending.output.rsplit_once('\n');
     match last_line.filter(|(_, line)| line.starts_with("Shell cwd was reset to ")) {
         Some((printed, _)) => ending.output.truncate(printed.len()),
