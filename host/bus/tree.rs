@@ -16,7 +16,6 @@ use std::{
 
 const LARGEST_RECORD: u64 = 1 << 20;
 const LONGEST_SILENCE: Duration = Duration::from_secs(7 * 24 * 3600);
-const LONGEST_WRITE: Duration = Duration::from_secs(600);
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 
 pub(super) type Fields = Map<String, Value>;
@@ -147,8 +146,8 @@ impl<'a> Bus<'a> {
             };
             for name in folder.names() {
                 if is_staged_by_us(&name) {
-                    let age = folder.stamp(&name).map(|file| now.since(file.modified()));
-                    if age.is_some_and(|age| age > LONGEST_WRITE) {
+                    // A writer that is alive holds the lock.
+                    if let Ok(_lock) = lock(&folder) {
                         folder.remove(&name);
                     }
                 } else if is_silent(&name)
