@@ -107,12 +107,15 @@ impl Scratch {
 
     /// Moves every time in the state's records and logs into the past.
     pub fn pass_time(&self, seconds: i64) {
+        self.shift_times(&self.state(""), seconds);
+    }
+
+    pub(super) fn shift_times(&self, folder: &Path, seconds: i64) {
         let shift = |part: &str| match part.parse::<jiff::Timestamp>() {
             Ok(time) => format!("{:.3}", time - jiff::SignedDuration::from_secs(seconds)),
             Err(_) => part.to_owned(),
         };
-        let pattern =
-            format!("{}/**/*.json*", glob::Pattern::escape(self.state("").to_str().unwrap()));
+        let pattern = format!("{}/**/*.json*", glob::Pattern::escape(folder.to_str().unwrap()));
         for file in glob::glob(&pattern).unwrap().flatten() {
             let shifted: Vec<_> = self.read(&file).split('"').map(shift).collect();
             fs::write(file, shifted.join("\"")).unwrap();

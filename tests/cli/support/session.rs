@@ -221,6 +221,11 @@ impl Session<'_> {
         self.before(&self.edit_call(path))
     }
 
+    /// The same, to a hook that is started in some other way.
+    pub fn ask_through(&self, hook: &mut Command, path: &str) -> Answer {
+        Answer::of(hook, self.before_payload(&self.edit_call(path)).to_string().as_bytes())
+    }
+
     pub fn ask_shell(&self, line: &str) -> Answer {
         self.before(&self.shell_call(line))
     }
