@@ -86,7 +86,7 @@ pub fn apply(
             tell(
                 &holder,
                 format!(
-                    "svs-host: session {} is waiting for {file}, which you hold. When you are done with it, commit it, \
+                    "svs-host: session {} is waiting for {file}. If you still hold it, commit it when done, \
                  or run `svs-host peers release {release}`.",
                     record.label()
                 ),

@@ -21,11 +21,11 @@ fn demo(scratch: &Scratch, arguments: &[&str]) -> Answer {
 #[test]
 fn the_demo_tells_its_story_on_one_screen_and_leaves_nothing() {
     let story = demo(&Scratch::new(), &[]).success().stdout;
-    assert_eq!(story.matches("REFUSED").count(), 3, "{story}");
+    assert_eq!(story.matches("REFUSED").count(), 2, "{story}");
     for words in ["from c90b77f3", "\"msg\": \"Retry failed uploads\"", "\"api.py\" is free now"] {
         assert!(story.contains(words), "{words} in {story}");
     }
-    assert!(story.lines().count() <= 42, "{story}");
+    assert!(story.lines().count() <= 38, "{story}");
     assert!(story.lines().all(|line| line.chars().count() <= 100), "{story}");
 }
 

@@ -59,20 +59,14 @@ fn play(stage: &mut Stage) -> Result<()> {
     let message = "I need api.py next";
     stage.shell(&GROK, &format!("svs-host peers notify {holder} '{message}'"))?.passed()?;
     let work = stage.read("api.py")?;
-    // Each offer does what was asked to Grok's own file, and leaves Claude's as it was.
-    for (line, status) in
-        [("git add -A", " M api.py\nM  docs.md"), ("git reset --hard", " M api.py")]
-    {
-        let offer = stage.shell(&GROK, line)?.offer()?;
-        stage.shell(&GROK, &offer)?.passed()?;
-        let found = stage.sh(None, "git status --porcelain", "")?;
-        ensure!(found == status && stage.read("api.py")? == work, "`{offer}` left {found:?}");
-    }
+    let offer = stage.shell(&GROK, "git reset --hard")?.offer()?;
+    stage.shell(&GROK, &offer)?.passed()?;
+    // The offer did what was asked to Grok's own file, and left Claude's as it was.
+    let status = stage.sh(None, "git status --porcelain", "")?;
+    ensure!(status == " M api.py" && stage.read("api.py")? == work, "`{offer}` left {status:?}");
 
-    stage
-        .shell(&CLAUDE, &format!("git commit -qam '{}'", CLAUDE.task))?
-        .passed()?
-        .heard(message)?;
+    stage.edit(&CLAUDE, "api.py")?.passed()?.heard(message)?;
+    stage.shell(&CLAUDE, &format!("git commit -qam '{}'", CLAUDE.task))?.passed()?;
     let commit = stage.sh(None, "git rev-parse --short HEAD", "")?;
     let look = r#"grep -E '"(sha|msg)"' ~/.claude/state/orchestkit/shop/*.json"#;
     let step = stage.shell(&GROK, look)?.passed()?.heard("is free now")?;
