@@ -2,7 +2,9 @@
 
 use crate::files::paths;
 use glob::{MatchOptions, Pattern};
-use std::path::Path;
+use std::{collections::HashMap, path::Path};
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', '\\'];
 
 #[derive(Clone, Debug, Default)]
 struct Pathspec {
@@ -19,8 +21,40 @@ struct Pathspec {
 }
 
 /// With none that includes, everything is included.
-#[derive(Clone, Debug)]
-pub struct Pathspecs(Vec<Pathspec>);
+#[derive(Clone, Debug, Default)]
+pub struct Pathspecs {
+    including: Set,
+    excluding: Set,
+}
+
+/// A shell's glob may give thousands of plain names, so those are looked up rather than tried in turn.
+#[derive(Clone, Debug, Default)]
+struct Set {
+    /// Each with whether it names only a directory.
+    plain: HashMap<String, bool>,
+    others: Vec<Pathspec>,
+}
+
+impl Set {
+    fn add(&mut self, spec: Pathspec) {
+        if spec.pattern.is_some() || spec.icase {
+            self.others.push(spec);
+        } else {
+            *self.plain.entry(spec.path).or_insert(true) &= spec.only_directories;
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.plain.is_empty() && self.others.is_empty()
+    }
+
+    fn matches(&self, path: &str) -> bool {
+        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]).chain([""]);
+        self.plain.get(path) == Some(&false)
+            || folders.any(|folder| self.plain.contains_key(folder))
+            || self.others.iter().any(|spec| spec.matches(path))
+    }
+}
 
 impl Pathspec {
     /// Returns what follows the magic. None for magic that needs more than a path, such as `attr`.
@@ -56,7 +90,7 @@ impl Pathspec {
         }
         spec.path = paths::text(absolute.strip_prefix(work_tree).ok()?);
         spec.only_directories = text.ends_with('/');
-        if !spec.literal && text.contains(['*', '?', '[', '\\']) {
+        if !spec.literal && text.contains(WILDCARDS) {
             // The directory that git runs in is never a pattern.
             let fixed = base
                 .ancestors()
@@ -116,42 +150,32 @@ pub fn translate(pattern: &str, deep: bool) -> String {
 impl Pathspecs {
     /// None if git would refuse one of them, or it cannot be judged by path alone.
     pub fn parse(words: &[String], directory: &Path, work_tree: &Path) -> Option<Self> {
-        words
-            .iter()
-            .map(|word| Pathspec::parse(word, directory, work_tree))
-            .collect::<Option<_>>()
-            .map(Self)
-    }
-
-    fn including(&self) -> impl Iterator<Item = &Pathspec> {
-        self.0.iter().filter(|spec| !spec.exclude)
+        let mut all = Self::default();
+        for word in words {
+            let spec = Pathspec::parse(word, directory, work_tree)?;
+            if spec.exclude { all.excluding.add(spec) } else { all.including.add(spec) }
+        }
+        Some(all)
     }
 
     /// `path` is relative to the working tree.
     pub fn matches(&self, path: &str) -> bool {
-        (self.including().next().is_none() || self.including().any(|spec| spec.matches(path)))
-            && !self.0.iter().any(|spec| spec.exclude && spec.matches(path))
+        (self.including.is_empty() || self.including.matches(path)) && !self.excluding.matches(path)
     }
 
     /// Every path that matches starts with one of these.
     pub fn starts(&self) -> Vec<&str> {
-        let mut starts = Vec::new();
-        for spec in self.including() {
-            starts.push(
-                spec.path
-                    .split(['*', '?', '[', '\\'])
-                    .next()
-                    .filter(|_| !spec.icase)
-                    .unwrap_or_default(),
-            );
+        if self.including.is_empty() {
+            return vec![""];
         }
-        if starts.is_empty() { vec![""] } else { starts }
+        let others = self.including.others.iter().map(|spec| {
+            spec.path.split(WILDCARDS).next().filter(|_| !spec.icase).unwrap_or_default()
+        });
+        self.including.plain.keys().map(String::as_str).chain(others).collect()
     }
 
     /// The paths that are spelt out, with no wildcard.
     pub fn named(&self) -> impl Iterator<Item = &str> {
-        self.including()
-            .filter(|spec| spec.pattern.is_none() && self.matches(&spec.path))
-            .map(|spec| spec.path.as_str())
+        self.including.plain.keys().map(String::as_str).filter(|path| self.matches(path))
     }
 }

@@ -79,7 +79,7 @@ fn peer(scene: &Scene, session: &Session) -> wit::Peer {
     wit::Peer {
         id: record.session_id.clone(),
         short_id: record.short_id(),
-        title: text::clipped(&text::one_line(&record.title), 80),
+        title: text::clipped(&text::one_line(record.given_title().unwrap_or_default()), 80),
         client: record.target.clone(),
         branch: record.git_branch.clone(),
         checkout: paths::text(record.checkout(&scene.state.project.root)),
@@ -190,15 +190,8 @@ impl Context for Inquiry {
                 }
             },
         );
-        let has_commits = repository.head().is_some()
-            || self
-                .witness
-                .ask(
-                    &repository,
-                    &repository.work_tree,
-                    &["rev-parse", "--verify", "--quiet", "HEAD"],
-                )
-                .is_some();
+        let has_commits =
+            repository.head().is_some() || self.witness.is_revision(&repository, "HEAD");
         Some(wit::WorkTree {
             changed: changed.collect(),
             has_commits,

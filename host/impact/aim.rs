@@ -8,7 +8,7 @@ use crate::{
     runtime::wit::{
         Action,
         events::ToolFile,
-        shell::{Cleaned, Effect, GitState, Target, Tracked, Word},
+        shell::{Cleaned, Effect, GitState, IndexChange, Target, Tracked, Word},
     },
 };
 use std::{
@@ -52,8 +52,9 @@ pub(super) enum Choice {
     Paths {
         /// By [`Project::key`].
         files: BTreeMap<Place, Place>,
-        trees: Vec<PathBuf>,
-        copied_trees: Vec<CopiedTree>,
+        /// By [`folder_key`], as is the next.
+        trees: BTreeMap<PathBuf, PathBuf>,
+        copied_trees: BTreeMap<PathBuf, Vec<CopiedTree>>,
     },
     Git(Box<GitChoice>),
 }
@@ -68,11 +69,11 @@ pub(super) enum GitRule {
     Tracked(Tracked),
     /// `git clean` is asked itself, in this directory and with these arguments.
     Cleaned {
-        states: GitState,
+        cleaned: Cleaned,
         directory: PathBuf,
         arguments: Vec<String>,
     },
-    Unstaged,
+    Indexed(IndexChange),
 }
 
 impl Aim {
@@ -103,7 +104,9 @@ impl Aim {
         let choice = match &effect.target {
             Target::Files(files) => Choice::paths(shell.files(files), origin.project),
             Target::Copies(copies) => Choice::paths(shell.copies(copies), origin.project),
-            Target::Unstaged(words) => Choice::Git(git(words, GitRule::Unstaged)?),
+            Target::Indexed(indexed) => {
+                Choice::Git(git(&indexed.pathspecs, GitRule::Indexed(indexed.change.clone()))?)
+            }
             Target::Tracked(tracked) => {
                 let is_due = |choice: &GitChoice| {
                     tracked
@@ -122,7 +125,7 @@ impl Aim {
                     if cleaned.pathspecs.is_empty() { &here[..] } else { &cleaned.pathspecs };
                 let arguments = dry_clean(cleaned, &shell);
                 let rule = GitRule::Cleaned {
-                    states: cleaned.states,
+                    cleaned: cleaned.clone(),
                     directory: shell.directory.clone(),
                     arguments,
                 };
@@ -143,25 +146,26 @@ impl Aim {
         files.into_iter().flat_map(BTreeMap::values)
     }
 
-    /// Every file that it may touch has a path, in its checkout, that starts with one of these.
+    pub(super) fn unstages(&self) -> bool {
+        let Choice::Git(git) = &self.choice else { return false };
+        matches!(git.by, GitRule::Indexed(IndexChange::Unstage(_)))
+    }
+
+    /// Every file that it may touch has a path in its checkout, or a checkout, that starts with one of these.
     pub fn starts(&self, project: &Project) -> Vec<String> {
         match &self.choice {
             Choice::Paths { files, trees, copied_trees } => {
-                let folders = trees.iter().chain(copied_trees.iter().map(|copy| &copy.to));
+                let folders =
+                    trees.values().chain(copied_trees.values().flatten().map(|copy| &copy.to));
                 let start = |folder: &PathBuf| match project.locate(folder) {
-                    Some(place) => Some(place.path),
-                    None => [&project.root, &project.checkout]
-                        .iter()
-                        .any(|ours| ours.starts_with(folder))
-                        .then(String::new),
+                    Some(place) => place.path,
+                    None if project.root.starts_with(folder) => String::new(),
+                    // It may hold worktrees, whose lines name their checkout.
+                    None => paths::text(folder),
                 };
-                files
-                    .values()
-                    .map(|place| place.path.clone())
-                    .chain(folders.filter_map(start))
-                    .collect()
+                files.values().map(|place| place.path.clone()).chain(folders.map(start)).collect()
             }
-            Choice::Git(git) if matches!(git.by, GitRule::Unstaged) => Vec::new(),
+            Choice::Git(_) if self.unstages() => Vec::new(),
             Choice::Git(git) => {
                 let nested = project
                     .locate(&git.repository.work_tree)
@@ -180,12 +184,16 @@ impl Aim {
     pub(super) fn may_touch(&self, place: &Place, project: &Project) -> bool {
         match &self.choice {
             Choice::Paths { files, trees, copied_trees } => {
-                let below = |folder: &Path| project.below(&place.absolute(), folder);
+                let path = place.absolute();
+                let writes = |copy: &CopiedTree| {
+                    project.below(&path, &copy.to).is_some_and(|rest| copy.writes(&rest))
+                };
+                let is_taken = |folder: &Path| {
+                    trees.contains_key(folder)
+                        || copied_trees.get(folder).is_some_and(|copies| copies.iter().any(writes))
+                };
                 files.contains_key(&project.key(place.clone()))
-                    || trees.iter().any(|tree| below(tree).is_some())
-                    || copied_trees
-                        .iter()
-                        .any(|copy| below(&copy.to).is_some_and(|rest| copy.writes(&rest)))
+                    || folder_key(&path, project).ancestors().any(is_taken)
             }
             Choice::Git(git) => {
                 git.path_of(place, project).is_some_and(|path| git.pathspecs.matches(&path))
@@ -200,12 +208,18 @@ impl Choice {
         let files = places
             .filter(|place| !place.path.is_empty())
             .map(|place| (project.key(place.clone()), place));
-        Self::Paths {
-            files: files.collect(),
-            trees: targets.trees,
-            copied_trees: targets.copied_trees,
+        let trees = targets.trees.into_iter().map(|tree| (folder_key(&tree, project), tree));
+        let mut copied_trees = BTreeMap::<_, Vec<_>>::new();
+        for copy in targets.copied_trees {
+            copied_trees.entry(folder_key(&copy.to, project)).or_default().push(copy);
         }
+        Self::Paths { files: files.collect(), trees: trees.collect(), copied_trees }
     }
+}
+
+/// Equal for every spelling of one real path.
+fn folder_key(path: &Path, project: &Project) -> PathBuf {
+    if project.ignores_case() { paths::text(path).to_lowercase().into() } else { path.to_owned() }
 }
 
 impl GitChoice {
@@ -215,14 +229,22 @@ impl GitChoice {
             return Some(place.path.clone());
         }
         let below = project.below(&place.absolute(), &self.repository.work_tree)?;
-        self.repository.work_tree.starts_with(&place.checkout).then(|| paths::text(&below))
+        (self.repository.work_tree.starts_with(&place.checkout) || self.takes_repositories())
+            .then(|| paths::text(&below))
+    }
+
+    pub fn takes_repositories(&self) -> bool {
+        matches!(&self.by, GitRule::Cleaned { cleaned, .. } if cleaned.repositories)
     }
 }
 
 fn dry_clean(cleaned: &Cleaned, shell: &Shell) -> Vec<String> {
     let ignored = if cleaned.states.contains(GitState::UNTRACKED) { "-x" } else { "-X" };
-    let flags =
-        [(cleaned.directories, "-d"), (cleaned.states.contains(GitState::IGNORED), ignored)];
+    let flags = [
+        (cleaned.directories, "-d"),
+        (cleaned.repositories, "-ff"),
+        (cleaned.states.contains(GitState::IGNORED), ignored),
+    ];
     let flags = flags.into_iter().filter(|(wanted, _)| *wanted).map(|(_, flag)| flag);
     let fixed = ["-c", "core.quotePath=false", "clean", "--dry-run"]
         .into_iter()

@@ -3,8 +3,8 @@
 use super::{
     Aim, Impact, Witness,
     aim::{Choice, GitChoice, GitRule},
-    hits::{Trial, cleaned_paths},
     targets::{self, MOST_FILES},
+    trial::{Trial, cleaned_paths},
 };
 use crate::{
     project::{Place, Project},
@@ -21,7 +21,7 @@ pub fn claims(impact: &Impact, project: &Project) -> Vec<Place> {
     for aim in impact.aims.iter().filter(|aim| aim.leaves_work) {
         let more: Vec<PathBuf> = match &aim.choice {
             Choice::Paths { copied_trees, .. } => {
-                copied_trees.iter().flat_map(|copy| copy.files(MOST_CLAIMS)).collect()
+                copied_trees.values().flatten().flat_map(|copy| copy.files(MOST_CLAIMS)).collect()
             }
             Choice::Git(git) => {
                 git.pathspecs.named().map(|path| git.repository.work_tree.join(path)).collect()
@@ -49,9 +49,9 @@ pub fn changes(impact: &Impact, project: &Project, witness: &mut Witness) -> Vec
                     None => Vec::new(),
                 };
                 trees
-                    .iter()
+                    .values()
                     .flat_map(within)
-                    .chain(copied_trees.iter().flat_map(|copy| copy.files(MOST_FILES)))
+                    .chain(copied_trees.values().flatten().flat_map(|copy| copy.files(MOST_FILES)))
                     .collect()
             }
             Choice::Git(git) => chosen_by_git(aim, git, project, witness),
@@ -73,7 +73,7 @@ fn chosen_by_git(
         if targets::is_directory(&path) { targets::walk(&path, MOST_FILES) } else { vec![path] }
     };
     let tracked = match &git.by {
-        GitRule::Unstaged => return Vec::new(),
+        GitRule::Indexed(_) => return Vec::new(),
         GitRule::Cleaned { .. } => {
             return cleaned_paths(git, witness).into_iter().flat_map(whole).collect();
         }

@@ -2,21 +2,19 @@
 
 use super::{
     Aim, HeldFile, Witness,
-    aim::{Choice, GitChoice, GitRule},
+    aim::{Choice, GitRule},
+    trial::Trial,
 };
 use crate::{
-    files::paths,
     git::FileStatus,
     project::{Place, Project},
     runtime::wit::{Action, context::Contact, shell::GitState},
     state::{Holding, State},
 };
-use std::{
-    cell::OnceCell,
-    collections::HashSet,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{collections::HashSet, sync::Arc};
+
+/// Past this many hits, a file that several commands of a line hit alike is listed only once.
+const MOST_REPEATS: usize = 10_000;
 
 #[derive(Clone, Debug)]
 pub struct Hit {
@@ -45,8 +43,8 @@ impl Aim {
             Choice::Paths { .. } => true,
             Choice::Git(git) => match &git.by {
                 GitRule::Tracked(tracked) => tracked.states.contains(GitState::IGNORED),
-                GitRule::Cleaned { states, .. } => states.contains(GitState::IGNORED),
-                GitRule::Unstaged => false,
+                GitRule::Cleaned { cleaned, .. } => cleaned.states.contains(GitState::IGNORED),
+                GitRule::Indexed(_) => false,
             },
         };
         self.action == Action::Discard
@@ -60,10 +58,6 @@ impl Aim {
             && self.named().any(|named| {
                 named.checkout != place.checkout && project.same_name(&named.path, &place.path)
             })
-    }
-
-    fn unstages(&self) -> bool {
-        matches!(&self.choice, Choice::Git(git) if matches!(git.by, GitRule::Unstaged))
     }
 }
 
@@ -109,7 +103,7 @@ impl Impact {
         }
         let files: Vec<_> = witness.confirm(state, holdings).into_iter().map(Arc::new).collect();
         let mut statuses: Vec<_> = files.iter().map(|file| expected_status(file)).collect();
-        let mut hits = Vec::new();
+        let (mut hits, mut seen) = (Vec::new(), HashSet::new());
         for aim in self.aims.iter().filter(|_| !files.is_empty()) {
             let mut trial = Trial::new(aim, project, witness);
             let ignored = FileStatus::of(GitState::IGNORED);
@@ -117,10 +111,11 @@ impl Impact {
                 aim.may_remove_state(project) && trial.takes(&state_file(project), ignored);
             for (file, status) in files.iter().zip(&mut statuses) {
                 let is_chosen = aim.may_touch(&file.place, project) && trial.is_in_reach(file);
-                let contact = if is_chosen && aim.unstages() {
-                    *status = status.unstaged();
-                    continue;
-                } else if is_chosen && trial.takes(&file.place, *status) {
+                let is_taken = is_chosen && trial.takes(&file.place, *status);
+                if is_chosen {
+                    *status = trial.leaves(&file.place, *status);
+                }
+                let contact = if is_taken {
                     Contact::Direct
                 } else if removes_state {
                     Contact::StateDirectory
@@ -129,12 +124,11 @@ impl Impact {
                 } else {
                     continue;
                 };
-                hits.push(Hit {
-                    file: Arc::clone(file),
-                    action: aim.action,
-                    contact,
-                    effect: aim.effect,
-                });
+                let Aim { action, effect, .. } = *aim;
+                let is_new = seen.insert((&file.place, action as u8, contact as u8));
+                if is_new || hits.len() < MOST_REPEATS {
+                    hits.push(Hit { file: Arc::clone(file), action, contact, effect });
+                }
             }
         }
         let lost =
@@ -152,90 +146,4 @@ fn expected_status(file: &HeldFile) -> FileStatus {
             if file.place.absolute().exists() { GitState::UNSTAGED } else { GitState::UNTRACKED };
     }
     status
-}
-
-/// Decides, for files that an aim may touch, whether it does.
-pub(super) struct Trial<'a> {
-    aim: &'a Aim,
-    project: &'a Project,
-    witness: &'a mut Witness,
-    in_source: OnceCell<HashSet<String>>,
-    cleaned: OnceCell<HashSet<PathBuf>>,
-}
-
-impl<'a> Trial<'a> {
-    pub fn new(aim: &'a Aim, project: &'a Project, witness: &'a mut Witness) -> Self {
-        Self { aim, project, witness, in_source: OnceCell::new(), cleaned: OnceCell::new() }
-    }
-
-    /// Git leaves the files of a nested repository alone.
-    fn is_in_reach(&self, file: &HeldFile) -> bool {
-        match &self.aim.choice {
-            Choice::Paths { .. } => true,
-            Choice::Git(git) => file.work_tree.as_ref() == Some(&git.repository.work_tree),
-        }
-    }
-
-    pub fn takes(&mut self, place: &Place, status: FileStatus) -> bool {
-        let Choice::Git(git) = &self.aim.choice else {
-            return !(self.aim.action == Action::Discard && status.deleted);
-        };
-        let ask = |witness: &mut Witness, arguments: &[&str]| {
-            witness.ask(&git.repository, &git.repository.work_tree, arguments)
-        };
-        match &git.by {
-            GitRule::Unstaged => false,
-            GitRule::Cleaned { states, .. } => {
-                // With `-e`, git's own idea of what is ignored differs from the status.
-                status.state.intersects(*states | GitState::UNTRACKED) && {
-                    let cleaned = self
-                        .cleaned
-                        .get_or_init(|| cleaned_paths(git, self.witness).into_iter().collect());
-                    place.absolute().ancestors().any(|path| cleaned.contains(path))
-                }
-            }
-            GitRule::Tracked(tracked) => {
-                let is_in = |source: &String| {
-                    let listed = self.in_source.get_or_init(|| {
-                        let names = ask(
-                            self.witness,
-                            &["ls-tree", "-rz", "--name-only", "--end-of-options", source],
-                        );
-                        names
-                            .unwrap_or_default()
-                            .split_terminator('\0')
-                            .map(str::to_owned)
-                            .collect()
-                    });
-                    git.path_of(place, self.project).is_some_and(|path| listed.contains(&path))
-                };
-                (status.state.intersects(tracked.states)
-                    || tracked.source.as_ref().is_some_and(is_in))
-                    && tracked.unless_revision.as_ref().is_none_or(|word| {
-                        ask(
-                            self.witness,
-                            &[
-                                "rev-parse",
-                                "--verify",
-                                "--quiet",
-                                "--end-of-options",
-                                &format!("{word}^{{commit}}"),
-                            ],
-                        )
-                        .is_none()
-                    })
-            }
-        }
-    }
-}
-
-/// The files and directories that `git clean` says it would remove.
-pub(super) fn cleaned_paths(git: &GitChoice, witness: &mut Witness) -> Vec<PathBuf> {
-    let GitRule::Cleaned { directory, arguments, .. } = &git.by else { return Vec::new() };
-    let answer = witness.ask(&git.repository, directory, arguments).unwrap_or_default();
-    let names = answer.lines().filter_map(|line| line.strip_prefix("Would remove "));
-    // For the characters that people put in names, git quotes as JSON does.
-    let unquoted =
-        |name: &str| serde_json::from_str::<String>(name).unwrap_or_else(|_| name.to_owned());
-    names.map(|name| paths::normal(&Path::new(directory).join(unquoted(name)))).collect()
 }

@@ -4,6 +4,7 @@ mod aim;
 mod changes;
 mod hits;
 pub mod targets;
+mod trial;
 mod witness;
 
 pub use aim::{Aim, Origin};

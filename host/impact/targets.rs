@@ -35,6 +35,12 @@ impl CopiedTree {
         let exists = |root: &Path| root.join(below).symlink_metadata().is_ok();
         exists(&self.from) && (self.overwrites || !exists(&self.to))
     }
+
+    pub fn files(&self, most: usize) -> impl Iterator<Item = PathBuf> {
+        let below =
+            walk(&self.from, most).into_iter().map(|file| paths::relative(&file, &self.from));
+        below.filter(|below| self.writes(below)).map(|below| self.to.join(below))
+    }
 }
 
 /// Where a command runs.
@@ -153,24 +159,6 @@ impl Shell<'_> {
             }
         }
         targets
-    }
-}
-
-impl Targets {
-    /// Every file, with the directories walked. At most `most` come from each directory.
-    pub fn into_files(self, most: usize) -> Vec<PathBuf> {
-        let mut files = self.files;
-        files.extend(self.trees.iter().flat_map(|tree| walk(tree, most)));
-        files.extend(self.copied_trees.iter().flat_map(|copy| copy.files(most)));
-        files
-    }
-}
-
-impl CopiedTree {
-    pub fn files(&self, most: usize) -> impl Iterator<Item = PathBuf> {
-        let below =
-            walk(&self.from, most).into_iter().map(|file| paths::relative(&file, &self.from));
-        below.filter(|below| self.writes(below)).map(|below| self.to.join(below))
     }
 }
 

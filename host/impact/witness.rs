@@ -65,6 +65,12 @@ impl Witness {
         self.answers.entry((directory.to_owned(), arguments)).or_insert_with_key(ask).clone()
     }
 
+    pub fn is_revision(&mut self, repository: &Repository, word: &str) -> bool {
+        let commit = format!("{word}^{{commit}}");
+        let arguments = ["rev-parse", "--verify", "--quiet", "--end-of-options", &commit];
+        self.ask(repository, &repository.work_tree, &arguments).is_some()
+    }
+
     /// Groups holdings by file, without those whose work is no longer uncommitted.
     pub fn confirm(&mut self, state: &State, holdings: Vec<Holding>) -> Vec<HeldFile> {
         let mut by_file: BTreeMap<Place, Vec<Holding>> = BTreeMap::new();

@@ -175,6 +175,10 @@ impl Record {
         self.svs.checkout.as_deref().unwrap_or(root)
     }
 
+    pub fn given_title(&self) -> Option<&str> {
+        (self.title != UNTITLED).then_some(&self.title)
+    }
+
     /// A real title is never replaced.
     pub fn offer_title(&mut self, title: &str) {
         if self.title == UNTITLED && !text::one_line(title).is_empty() {

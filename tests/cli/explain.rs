@@ -4,7 +4,7 @@ use crate::support::{Client, Scratch, fixture};
 use serde_json::{Value, json};
 
 /// More lines of the corpus's kinds, each with what it writes.
-const MORE: [(&str, &[&str]); 16] = [
+const MORE: [(&str, &[&str]); 17] = [
     ("git checkout feature", &[]),
     ("git checkout release/1.x", &[]),
     ("git checkout src/app.ts", &["src/app.ts"]),
@@ -18,6 +18,7 @@ const MORE: [(&str, &[&str]); 16] = [
     ("cd src && cp app.ts .. && touch ../../up.txt", &["../up.txt", "app.ts"]),
     ("cp README.md /tmp/elsewhere.md", &["/tmp/elsewhere.md"]),
     ("f=notes.txt; truncate -s 0 \"$f\" \"$other\"", &["notes.txt"]),
+    ("mkdir -p old/new && mv notes.txt old", &["notes.txt", "old/notes.txt"]),
     ("dd if=README.md of=notes.txt", &["notes.txt"]),
     ("ln -sf README.md notes.txt", &["notes.txt"]),
     ("install -m 644 README.md docs/", &["docs/README.md"]),

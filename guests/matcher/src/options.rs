@@ -172,6 +172,10 @@ impl Options {
         self.setting(name) == Some(true)
     }
 
+    pub fn count(&self, name: &str) -> usize {
+        self.given.iter().filter(|given| given.enabled && given.name == name).count()
+    }
+
     pub fn has_any(&self, names: &[&str]) -> bool {
         names.iter().any(|name| self.has(name))
     }

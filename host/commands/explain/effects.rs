@@ -3,7 +3,7 @@
 use super::word;
 use crate::{
     hook::Scene,
-    runtime::wit::shell::{Effect, GitState, Target, Word},
+    runtime::wit::shell::{Effect, GitState, IndexChange, Target, Word},
 };
 use serde::Serialize;
 use std::fmt;
@@ -48,11 +48,18 @@ fn described(effect: &Effect) -> Described {
         Target::Copies(copies) => (std::slice::from_ref(&copies.destination), none, None),
         Target::Tracked(tracked) => (&tracked.pathspecs, tracked.states, tracked.source.clone()),
         Target::Cleaned(cleaned) => (&cleaned.pathspecs, cleaned.states, None),
-        Target::Unstaged(pathspecs) => (pathspecs, GitState::STAGED, None),
+        Target::Indexed(indexed) => (&indexed.pathspecs, none, None),
     };
-    let unstages = matches!(effect.target, Target::Unstaged(_));
+    let action = match &effect.target {
+        Target::Indexed(indexed) => match indexed.change {
+            IndexChange::Unstage(_) => "unstage",
+            IndexChange::Untrack => "untrack",
+            IndexChange::Intend => "intend",
+        },
+        _ => effect.action.name(),
+    };
     Described {
-        action: if unstages { "unstage" } else { effect.action.name() },
+        action,
         cause: effect.cause.clone(),
         directory: effect.directory.clone(),
         paths: words.iter().map(|word| word.text.clone()).collect(),

@@ -4,7 +4,7 @@ use crate::{
     files::paths,
     git::Repository,
     hook::Scene,
-    impact::targets::Shell,
+    impact::{Witness, targets::Shell},
     runtime::wit::{
         Action,
         shell::{Effect, GitState, Target, Tracked, Word},
@@ -73,10 +73,8 @@ fn names(effect: &Effect, shell: &Shell) -> Vec<String> {
 
 /// Whether `git checkout WORD` means a file. Where neither git nor the disk knows it, its extension tells.
 fn is_path(word: &str, shell: &Shell) -> bool {
-    let is_revision = Repository::containing(&shell.directory).is_some_and(|repository| {
-        let commit = format!("{word}^{{commit}}");
-        repository.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", &commit]).is_ok()
-    });
+    let is_revision = Repository::containing(&shell.directory)
+        .is_some_and(|repository| Witness::default().is_revision(&repository, word));
     let path = shell.directory.join(word);
     let extension = Path::new(word).extension().and_then(|extension| extension.to_str());
     let names_a_type = |it: &str| it != "x" && it.starts_with(|c: char| c.is_ascii_alphabetic());

@@ -96,21 +96,46 @@ impl Repository<'_> {
         (choice.left_out.len() <= MOST_WORDS).then_some(choice)
     }
 
-    fn pathspecs(&self, choice: &Choice) -> Option<Vec<String>> {
-        let named = choice.named.iter().map(|path| pathspec::naming(path, &self.git.place));
-        let left_out = choice.left_out.iter().map(|path| pathspec::excluding(path));
-        (!choice.named.is_empty()).then(|| named.chain(left_out).collect())
+    fn pathspecs<'a>(
+        &self,
+        named: impl IntoIterator<Item = &'a String>,
+        left_out: impl Iterator<Item = String>,
+    ) -> Option<Vec<String>> {
+        let mut words: Vec<_> =
+            named.into_iter().map(|path| pathspec::naming(path, &self.git.place)).collect();
+        (!words.is_empty()).then(|| words.extend(left_out))?;
+        Some(words)
+    }
+
+    fn plain_pathspecs(&self, choice: &Choice) -> Option<Vec<String>> {
+        self.pathspecs(&choice.named, choice.left_out.iter().map(|path| pathspec::excluding(path)))
     }
 
     fn add(&self, states: GitState, choice: &Choice) -> Option<String> {
-        let arguments: &[&str] = if states.contains(GitState::IGNORED) {
-            &["add", "-A", "-f"]
-        } else if states.contains(GitState::UNTRACKED) {
-            &["add", "-A"]
-        } else {
-            &["add", "-u"]
-        };
-        self.git.command(arguments, &self.pathspecs(choice)?)
+        if states.contains(GitState::IGNORED) {
+            return self.git.command(&["add", "-A", "-f"], &self.plain_pathspecs(choice)?);
+        }
+        if !states.contains(GitState::UNTRACKED) {
+            return self.git.command(&["add", "-u"], &self.plain_pathspecs(choice)?);
+        }
+        // `add -A` fails on any pathspec, even an exclusion, that spells out an ignored folder.
+        // Only a tracked file can lie in one and yet be listed as changed.
+        let at_risk = self.tree.changed.iter().filter(|file| file.state != GitState::UNTRACKED);
+        let at_risk: BTreeSet<_> =
+            at_risk.map(|file| &file.place.path).filter(|path| path.contains('/')).collect();
+        let (tracked, rest): (Vec<_>, Vec<_>) =
+            choice.named.iter().partition(|path| at_risk.contains(path));
+        let left_out = choice.left_out.iter().map(|path| match at_risk.contains(path) {
+            true => pathspec::excluding_by_pattern(path),
+            false => pathspec::excluding(path),
+        });
+        let steps = [
+            ("-u", self.pathspecs(tracked, std::iter::empty())),
+            ("-A", self.pathspecs(rest, left_out)),
+        ];
+        let steps = steps.into_iter().filter_map(|(flag, words)| Some((flag, words?)));
+        let steps = steps.map(|(flag, words)| self.git.command(&["add", flag], &words));
+        Some(steps.collect::<Option<Vec<_>>>()?.join(" && ")).filter(|line| !line.is_empty())
     }
 
     fn commits(&self, script: &Script, index: usize) -> Option<Vec<String>> {
@@ -139,7 +164,7 @@ impl Repository<'_> {
             steps.push(self.add(GitState::UNSTAGED, &choice)?);
             Vec::new()
         } else {
-            self.pathspecs(&self.committed(effect, added)?)?
+            self.plain_pathspecs(&self.committed(effect, added)?)?
         };
 
         let commit = operation(script, index);

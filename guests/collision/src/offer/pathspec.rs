@@ -133,6 +133,16 @@ pub fn excluding(path: &str) -> String {
     }
 }
 
+/// The same, as a pattern that matches nothing else and has no fixed start.
+pub fn excluding_by_pattern(path: &str) -> String {
+    let spell = |(at, character): (usize, char)| match character {
+        _ if at == 0 && character.is_ascii_alphanumeric() => format!("[{character}]"),
+        _ if at == 0 || WILDCARDS.contains(&character) => format!("\\{character}"),
+        _ => character.into(),
+    };
+    format!(":/!{}", path.char_indices().map(spell).collect::<String>())
+}
+
 /// Git would read leading punctuation, even the `_` of `__init__.py`, as more magic.
 fn suits_short_magic(path: &str) -> bool {
     path.starts_with(|first: char| first.is_alphanumeric() || first == '.')

@@ -134,9 +134,13 @@ fn operation(kind: OperationKind, directory: &str) -> Operation {
 fn effect(cause: &str, states: GitState, pathspecs: &[&str], directory: &str) -> Effect {
     let pathspecs = pathspecs.iter().map(|&text| Word { text: text.into(), glob: false }).collect();
     let target = match cause {
-        "git clean" => {
-            Target::Cleaned(Cleaned { pathspecs, states, directories: true, excludes: Vec::new() })
-        }
+        "git clean" => Target::Cleaned(Cleaned {
+            pathspecs,
+            states,
+            directories: true,
+            repositories: false,
+            excludes: Vec::new(),
+        }),
         "rm" => Target::Files(Files { paths: pathspecs, recursive: true, follows_links: false }),
         _ => Target::Tracked(Tracked {
             pathspecs,

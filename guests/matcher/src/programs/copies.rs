@@ -54,7 +54,10 @@ impl<'a> Transfer<'a> {
     }
 
     pub fn record(&self, shell: &mut Shell, directory: &str, writing: Writing) {
-        let Self { placement, overwrites, .. } = *self;
+        let Self { mut placement, overwrites, .. } = *self;
+        if placement == Placement::WhicheverExists && shell.has_made(directory, self.destination) {
+            placement = Placement::IntoDirectory;
+        }
         if is_device(directory, self.destination) {
             return;
         }

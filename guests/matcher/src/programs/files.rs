@@ -3,7 +3,7 @@
 use svs_sdk::matcher::{Action, Effect, Files, Target, Word};
 
 use crate::argument::{Argument, START};
-use crate::options::Style;
+use crate::options::{Options, Style};
 use crate::paths;
 use crate::shell::Shell;
 
@@ -50,6 +50,12 @@ pub fn is_device(directory: &str, path: &Argument) -> bool {
 }
 
 impl Shell {
+    /// Whether the line has made this directory, or one below it.
+    pub(super) fn has_made(&self, directory: &str, path: &Argument) -> bool {
+        let start = paths::enter(directory, &path.text) + "/";
+        self.made.range(start.clone()..).next().is_some_and(|made| made.starts_with(&start))
+    }
+
     /// The words for those of `paths` that are known.
     pub(super) fn spell(&mut self, base: &Base, paths: &[Argument]) -> Vec<Word> {
         let spell = |path: &Argument| {
@@ -114,6 +120,16 @@ pub fn unlink(shell: &mut Shell, arguments: &[Argument]) {
         shell.options("", Style::Gnu, arguments).filter(|options| options.operands.len() == 1)
     {
         shell.write_files(Writing::new(Action::Discard, "rm"), &options.operands);
+    }
+}
+
+pub fn mkdir(shell: &mut Shell, arguments: &[Argument]) {
+    let options = Options::parse("m,mode= p,parents v,verbose Z context?", Style::Gnu, arguments);
+    for name in options.operands.iter().filter_map(Argument::literal) {
+        let directory = paths::enter(&shell.state.directory, name);
+        if paths::publish(&directory).is_some() && shell.spend(directory.len()) {
+            shell.made.insert(directory + "/");
+        }
     }
 }
 

@@ -19,6 +19,7 @@ pub fn run(shell: &mut Shell, name: &str, arguments: &[Argument]) {
         "gh" => gh::run(shell, arguments),
         "rm" => files::rm(shell, arguments),
         "unlink" => files::unlink(shell, arguments),
+        "mkdir" => files::mkdir(shell, arguments),
         "tee" => files::tee(shell, arguments),
         "touch" => files::touch(shell, arguments),
         "truncate" => files::truncate(shell, arguments),

@@ -12,6 +12,8 @@ mod redirect;
 mod state;
 mod wrappers;
 
+use std::collections::BTreeSet;
+
 use svs_sdk::matcher::Script;
 
 use self::state::{State, Variable, unknown_directory};
@@ -32,6 +34,8 @@ pub struct Shell {
     pub detached: bool,
     /// What the `local` variables of the running functions hide.
     hidden: Vec<(String, Option<Variable>)>,
+    /// The directories that `mkdir` has made, which the host cannot see yet.
+    pub made: BTreeSet<String>,
     depth: usize,
     work_left: usize,
 }
@@ -51,6 +55,7 @@ impl Shell {
             output: None,
             detached: false,
             hidden: Vec::new(),
+            made: BTreeSet::new(),
             depth: 0,
             work_left: work,
         }

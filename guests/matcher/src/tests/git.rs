@@ -8,12 +8,10 @@ fn add() {
             "absorb [MN]; absorb [MN] .; absorb [MN]",
         ),
         ("git add -u; git add -f a; git add --upd a", "absorb [M]; absorb [MNI] a; absorb [M] a"),
-        (
-            "git add; git add -N a; git add -nA; git add -p; git add -i; git add --dry .; git add -h",
-            "",
-        ),
+        ("git add; git add -nA; git add -p; git add -i; git add --dry .; git add -h", ""),
         ("git add --dry-run --no-dry-run --chmod +x a", "absorb [MN] a"),
         ("GIT_INDEX_FILE=i git add -A", ""),
+        ("git add -N a; git rm --cached a", "intend a; untrack a"),
     ]);
 }
 
@@ -125,9 +123,9 @@ fn reset() {
         ("git reset --hard; git reset -q v1 --ha", "discard [SM]; discard [SM] source=v1"),
         (
             "git reset; git reset HEAD~; git reset a; git reset HEAD a; git reset v1 -- a",
-            "unstage; unstage; unstage a; unstage a; unstage a",
+            "unstage; unstage source=HEAD~; unstage a; unstage a; unstage a source=v1",
         ),
-        ("git reset --merge; git reset --keep v1", "discard [S]; unstage"),
+        ("git reset --merge; git reset --keep v1", "discard [S]; unstage source=v1"),
         (
             "git reset --soft HEAD~; git reset --hard --soft; git reset --hard -- a; git reset -p",
             "",
@@ -143,6 +141,7 @@ fn clean() {
             "clean [N]; clean [NI] -d -ea b; clean [I]",
         ),
         ("git clean -d; git clean -fn; git clean -fi; git clean -fxX", ""),
+        ("git clean -ffd", "clean [N] -d -ff"),
         ("git -c clean.requireForce=false clean", "clean [N]"),
     ]);
 }
@@ -169,7 +168,7 @@ fn rm_and_mv() {
     check(&[
         ("git rm a; git rm -rf a", "discard [C] a; discard [CSM] a"),
         ("git rm -f a", "discard [CSM] a,:!a/*"),
-        ("git rm --cached a; git rm -n a; git rm -f .; git mv -n a b", ""),
+        ("git rm -n a; git rm -f .; git mv -n a b", ""),
         ("git mv a b", "replace -r -n a to b; discard [CSM] a; discard [NI] a/*"),
         ("git mv -f '[a]' b/", "replace -r [a] into b/; discard [CSM] :(literal)[a]"),
     ]);

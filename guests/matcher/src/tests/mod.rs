@@ -7,7 +7,7 @@ mod mutation;
 mod operations;
 mod shell;
 
-use svs_sdk::matcher::{Effect, GitState, Placement, Target, Word};
+use svs_sdk::matcher::{Effect, GitState, IndexChange, Placement, Target, Word};
 
 use crate::analyse;
 
@@ -70,9 +70,17 @@ fn effect(effect: &Effect) -> String {
             parts =
                 vec![Some("clean".into()), states(cleaned.states), flag("-d", cleaned.directories)];
             parts.extend(cleaned.excludes.iter().map(|pattern| Some(format!("-e{pattern}"))));
+            parts.push(flag("-ff", cleaned.repositories));
             parts.push(words(&cleaned.pathspecs));
         }
-        Target::Unstaged(pathspecs) => parts = vec![Some("unstage".into()), words(pathspecs)],
+        Target::Indexed(indexed) => {
+            let (name, source) = match &indexed.change {
+                IndexChange::Unstage(source) => ("unstage", source),
+                IndexChange::Untrack => ("untrack", &None),
+                IndexChange::Intend => ("intend", &None),
+            };
+            parts = vec![Some(name.into()), words(&indexed.pathspecs), named("source", source)];
+        }
     }
     parts.push((effect.directory != ".").then(|| format!("@{}", effect.directory)));
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")

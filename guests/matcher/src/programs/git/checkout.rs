@@ -153,7 +153,7 @@ pub fn restore(git: &mut Git, arguments: &[Argument]) {
     let Some(pathspecs) = git.required_pathspecs(&options, &options.operands) else { return };
     let staged = options.has("staged");
     if !options.setting("worktree").unwrap_or(!staged) {
-        return git.unstage(pathspecs);
+        return git.unstage(pathspecs, options.value("source"));
     }
     let named = options.value("source");
     let mut source = named.and_then(|revision| git.revision(revision));

@@ -27,14 +27,14 @@ pub fn reset(git: &mut Git, arguments: &[Argument]) {
     match mode {
         None | Some("mixed") => {
             if let Some(pathspecs) = git.pathspecs(&options, paths) {
-                git.unstage(pathspecs);
+                git.unstage(pathspecs, revision.first());
             }
         }
         // The other modes refuse paths.
         _ if !paths.is_empty() => {}
         Some("hard") => git.discard_all(revision.first()),
         Some("merge") => git.discard(tracked(Vec::new(), GitState::STAGED)),
-        Some("keep") => git.unstage(Vec::new()),
+        Some("keep") => git.unstage(Vec::new(), revision.first()),
         _ => {}
     }
 }
@@ -63,10 +63,9 @@ pub fn clean(git: &mut Git, arguments: &[Argument]) {
         }
         pathspecs.push(super::pathspec::plain(":/"));
     }
-    git.affect(
-        Action::Discard,
-        Target::Cleaned(Cleaned { pathspecs, states, directories: options.has("d"), excludes }),
-    );
+    let (directories, repositories) = (options.has("d"), options.count("force") > 1);
+    let cleaned = Cleaned { pathspecs, states, directories, repositories, excludes };
+    git.affect(Action::Discard, Target::Cleaned(cleaned));
 }
 
 pub fn stash(git: &mut Git, arguments: &[Argument]) {

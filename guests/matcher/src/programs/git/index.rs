@@ -1,6 +1,6 @@
 //! `git add`, `git rm` and `git mv`.
 
-use svs_sdk::matcher::{GitState, Word};
+use svs_sdk::matcher::{GitState, IndexChange, Word};
 
 use super::pathspec::plain;
 use super::{CHANGED, Git, tracked};
@@ -14,8 +14,7 @@ const RM: &str = "n,dry-run q,quiet cached f,force r ignore-unmatch sparse paths
 
 pub fn add(git: &mut Git, arguments: &[Argument]) {
     let Some(options) = git.options(ADD, arguments) else { return };
-    let inert =
-        options.has_any(&["dry-run", "interactive", "patch", "edit", "intent-to-add", "refresh"]);
+    let inert = options.has_any(&["dry-run", "interactive", "patch", "edit", "refresh"]);
     let tracked_only = options.has_any(&["update", "renormalize"]);
     let everything = options.has("all") || options.setting("ignore-removal") == Some(false);
     // An index of the caller's own is no way into the next commit.
@@ -29,10 +28,12 @@ pub fn add(git: &mut Git, arguments: &[Argument]) {
     states.set(GitState::UNTRACKED, !tracked_only);
     states.set(GitState::IGNORED, !tracked_only && options.has("force"));
     let pathspecs = git.pathspecs(&options, &options.operands);
-    if let Some(pathspecs) =
-        pathspecs.filter(|pathspecs| everything || tracked_only || !pathspecs.is_empty())
-    {
-        git.absorb(tracked(pathspecs, states));
+    match pathspecs.filter(|pathspecs| everything || tracked_only || !pathspecs.is_empty()) {
+        Some(pathspecs) if options.has("intent-to-add") => {
+            git.index(pathspecs, IndexChange::Intend)
+        }
+        Some(pathspecs) => git.absorb(tracked(pathspecs, states)),
+        None => {}
     }
 }
 
@@ -43,9 +44,7 @@ fn below(path: &Word, magic: &str) -> Option<Word> {
 }
 
 pub fn rm(git: &mut Git, arguments: &[Argument]) {
-    let Some(options) =
-        git.options(RM, arguments).filter(|options| !options.has_any(&["dry-run", "cached"]))
-    else {
+    let Some(options) = git.options(RM, arguments).filter(|options| !options.has("dry-run")) else {
         return;
     };
     let recursive = options.has("r");
@@ -53,6 +52,9 @@ pub fn rm(git: &mut Git, arguments: &[Argument]) {
         return;
     }
     let Some(mut pathspecs) = git.required_pathspecs(&options, &options.operands) else { return };
+    if options.has("cached") {
+        return git.index(pathspecs, IndexChange::Untrack);
+    }
     if !options.has("force") {
         return git.discard(tracked(pathspecs, GitState::CLEAN));
     }

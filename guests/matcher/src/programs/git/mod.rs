@@ -7,7 +7,9 @@ mod index;
 mod pathspec;
 mod ship;
 
-use svs_sdk::matcher::{Action, Effect, GitState, OperationKind, Target, Tracked, Word};
+use svs_sdk::matcher::{
+    Action, Effect, GitState, IndexChange, Indexed, OperationKind, Target, Tracked, Word,
+};
 
 use crate::argument::{Argument, TOP};
 use crate::options::{Options, Style};
@@ -120,7 +122,7 @@ impl Git<'_> {
         else {
             return self.shell.mark_opaque();
         };
-        let leaves_work = matches!(self.cause, "git rm" | "git mv");
+        let leaves_work = matches!(self.cause, "git rm" | "git mv") && action == Action::Discard;
         self.shell.script.effects.push(Effect {
             action,
             target,
@@ -138,8 +140,18 @@ impl Git<'_> {
         self.affect(Action::Discard, Target::Tracked(files));
     }
 
-    fn unstage(&mut self, pathspecs: Vec<Word>) {
-        self.affect(Action::Absorb, Target::Unstaged(pathspecs));
+    fn index(&mut self, pathspecs: Vec<Word>, change: IndexChange) {
+        self.affect(Action::Absorb, Target::Indexed(Indexed { pathspecs, change }));
+    }
+
+    fn unstage(&mut self, pathspecs: Vec<Word>, revision: Option<&Argument>) {
+        let source = self.source(revision);
+        self.index(pathspecs, IndexChange::Unstage(source));
+    }
+
+    /// The name of a revision, if it is known and is not HEAD.
+    fn source(&mut self, revision: Option<&Argument>) -> Option<String> {
+        self.revision(revision?).filter(|name| !is_head(name))
     }
 
     /// The name of a revision, if it is known.
@@ -150,8 +162,7 @@ impl Git<'_> {
 
     /// Discards every change, and whatever is in the way of `revision`'s files. Those of HEAD are tracked.
     fn discard_all(&mut self, revision: Option<&Argument>) {
-        let source =
-            revision.and_then(|revision| self.revision(revision)).filter(|name| !is_head(name));
+        let source = self.source(revision);
         self.discard(Tracked { source, ..tracked(Vec::new(), CHANGED) });
     }
 }
