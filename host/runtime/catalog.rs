@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Kept beside guests on purpose, so not worth a report. Nor are folders and hidden files.
+/// Kept beside guests on purpose, so not worth a report. Nor are hidden files, or folders with no guest.
 const COMPANIONS: [&str; 2] = ["cases", "md"];
 /// In the user's data: a file for each trusted bridge, named by its hash.
 const TRUSTED: &str = "trusted";
@@ -100,11 +100,12 @@ impl Catalog {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let is_guest = has_extension(path, "wasm") && !name.starts_with('.');
             let is_companion = || COMPANIONS.iter().any(|extension| has_extension(path, extension));
-            if !(is_guest || name.starts_with('.') || is_companion() || path.is_dir()) {
-                let name = text::one_line(&name);
-                self.passed_over.push(format!(
-                    "{name} is not loaded: only .wasm files in the policies folder are"
-                ));
+            if !(is_guest || name.starts_with('.') || is_companion()) {
+                self.passed_over.extend(stray(path).map(|stray| {
+                    let name = stray.strip_prefix(folder).unwrap_or(&stray).to_string_lossy();
+                    let name = text::one_line(&name);
+                    format!("{name} is not loaded: only .wasm files in the policies folder are")
+                }));
             }
             is_guest
         });
@@ -127,6 +128,12 @@ impl Catalog {
         folder.replace(&bridge.key, format!("{bridge}\n").as_bytes())?;
         Ok(folder.path().join(&bridge.key))
     }
+}
+
+/// The file itself or, of a folder, a guest that was put one level too deep.
+fn stray(path: &Path) -> Option<PathBuf> {
+    let Ok(entries) = fs::read_dir(path) else { return Some(path.to_owned()) };
+    entries.flatten().map(|entry| entry.path()).filter(|path| has_extension(path, "wasm")).min()
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {

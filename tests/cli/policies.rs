@@ -89,6 +89,17 @@ fn a_policy_runs_only_on_the_events_that_it_wants() {
 }
 
 #[test]
+fn a_guest_in_a_subfolder_is_reported_and_other_subfolders_are_not() {
+    let scratch = Scratch::new();
+    scratch.write(format!("{POLICIES}/payloads/edit.json"), "{}");
+    scratch.session(Claude, "a").ask_edit("ui.py").assert_silent();
+    scratch.drop_in("deny-all", "team/rule");
+    let answer = scratch.session(Claude, "a").ask_edit("ui.py");
+    answer.assert_passes();
+    assert!(answer.for_user().contains("team/rule.wasm is not loaded"), "{answer:#?}");
+}
+
+#[test]
 fn a_file_named_like_a_built_in_replaces_it() {
     let scratch = Scratch::new();
     let (a, b) = (scratch.session(Claude, "a"), scratch.session(Claude, "b"));
