@@ -27,6 +27,7 @@ use parse::Parser;
 use plan::{Guests, Pairing};
 use results::{CaseResult, LoadedGuest, Results, SuiteResult};
 use std::{
+    env, io,
     num::NonZero,
     path::{Path, PathBuf},
     sync::atomic::{AtomicUsize, Ordering},
@@ -34,6 +35,7 @@ use std::{
     time::Instant,
 };
 use story::Stories;
+use tempfile::TempDir;
 
 /// One case file, with the guests and the settings that it runs against.
 struct Suite {
@@ -133,9 +135,15 @@ impl Loader<'_> {
     }
 }
 
+/// In memory where there is such a place, since most of a case's time goes into making files.
+fn temporary_folder() -> io::Result<TempDir> {
+    let in_memory = env::var_os("TMPDIR").is_none().then(|| tempfile::tempdir_in("/dev/shm"));
+    in_memory.and_then(Result::ok).map_or_else(tempfile::tempdir, Ok)
+}
+
 /// On every core. The results are in order, each with the index of its suite.
 fn play_all(runtime: &Runtime, suites: &[Suite]) -> Result<Vec<(usize, CaseResult)>> {
-    let temporary = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let temporary = temporary_folder().context("cannot make a temporary folder")?;
     let folder = paths::real(&std::path::absolute(temporary.path())?);
     if let Some(repository) = Repository::containing(&folder) {
         let repository = repository.work_tree.display();

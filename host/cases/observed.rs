@@ -14,7 +14,6 @@ use crate::{
     },
     text,
 };
-use anyhow::Result;
 use serde_json::Value;
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -42,9 +41,8 @@ impl Observed {
         *self = Self { texts: faults, ..Self::new(self.wants_changes) };
     }
 
-    pub fn add(&mut self, report: Result<Report>, reply: Option<Reply>, stage: &Stage) {
-        let failed = |error| Report { faults: vec![format!("{error:#}")], ..Report::default() };
-        let Report { scene, verdict, rulings, outcome, faults } = report.unwrap_or_else(failed);
+    pub fn add(&mut self, report: Report, reply: Option<Reply>, stage: &Stage) {
+        let Report { scene, verdict, rulings, outcome, faults } = report;
         self.folders = stage.folders();
         let (for_model, for_user) =
             outcome.map(|it| (it.for_model, it.for_user)).unwrap_or_default();

@@ -12,8 +12,11 @@ use super::{
 use crate::{
     clock::Time,
     environment::Environment,
-    hook::{Hook, Rules},
-    runtime::{Runtime, wit::Verdict},
+    hook::{Hook, Report, Rules, judge::Ruling},
+    runtime::{
+        Runtime, World,
+        wit::{Decoded, Verdict},
+    },
 };
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -237,9 +240,35 @@ impl<'a> Play<'a> {
             reply = Some(answer.clone());
             Ok(())
         });
-        for ruling in report.iter().flat_map(|report| &report.rulings) {
+        let mut report = report.unwrap_or_else(|error| Report {
+            faults: vec![format!("{error:#}")],
+            ..Report::default()
+        });
+        if report.scene.is_none() || !report.faults.is_empty() {
+            self.hear_other_bridges(client, payload, &mut report.rulings);
+        }
+        for ruling in &report.rulings {
             GuestUsage::note(&mut self.usage, &ruling.guest.to_string(), &ruling.usage);
         }
         self.observed.add(report, reply, &self.stage);
+    }
+
+    /// The hook keeps only the bridge that made the event. The others under test decode the payload
+    /// again, so that their authors see why they did not.
+    fn hear_other_bridges(&self, client: Option<&str>, payload: &str, rulings: &mut Vec<Ruling>) {
+        let bridges = self.rules.catalog.of_world(World::Bridge).map(|slot| &slot.first);
+        for guest in bridges.filter(|guest| guest.file.is_some()) {
+            if rulings.iter().any(|ruling| ruling.guest.file == guest.file) {
+                continue;
+            }
+            let Ok(mut bridge) = self.runtime.bridge(guest, payload.len()) else { continue };
+            let is_named = guest.name.strip_prefix("bridge-") == client;
+            let decoded = bridge.decode(payload.as_bytes(), is_named);
+            let mut usage = bridge.usage();
+            if let Ok(Decoded::Ignored(why)) = decoded {
+                usage.log += &format!("ignored: {why}\n");
+            }
+            rulings.push(Ruling::ran(guest, usage));
+        }
     }
 }

@@ -137,6 +137,10 @@ impl Hook<'_> {
                 &refusal,
             );
         }
+        if self.rules.is_some() {
+            // It has encoded the answer since.
+            rulings[0].usage = bridge.usage();
+        }
         rulings.extend(judgement.rulings);
         let faults = faults.log(Some(&scene), &scene.environment);
         Ok(Report {

@@ -89,7 +89,7 @@ fn cases_share_no_state_and_are_reported_in_order() {
 fn an_added_bridge_is_tested_without_being_trusted() {
     let cases = "case: a\nalice edits api.py\ntoy sends\n| toy t edit api.py\n\
         expect event client = \"toy\"\nexpect stdout \"deny \" \"api.py\"\n\
-        toy sends\n| toy t\nexpect ignored\n";
+        toy sends\n| toy t\nexpect ignored\nexpect log \"ignored: expected: toy SESSION\"\n";
     let scratch = Scratch::plain();
     scratch.drop_in("bridge-toy", "bridge-toy");
     scratch.write("toy.cases", cases);
