@@ -209,7 +209,7 @@ fn steps(occasion: &Occasion, call: &ToolCall, script: &Script) -> Vec<Step> {
             root,
             work_tree: repository.map(|repository| repository.work_tree),
             detached: operation.detached,
-            link: status::Link::of(call.command.as_deref().unwrap_or_default(), script, index),
+            link: status::Link::of(operation),
         });
     }
     steps.reverse();

@@ -194,7 +194,7 @@ fn changed(
         announced.rfind(|(named, _)| selector.number.is_none() || named.number == selector.number);
     let (named, state) = match (announced, state) {
         (Some(announced), _) => announced,
-        (None, None) => return Err("--auto merges nothing now"),
+        (None, None) => return Err("with --auto or no strategy, only gh's word shows a merge"),
         _ if inquiry.succeeded(step) != Some(true) => {
             return Err(
                 "gh reported no change, and the exit status does not show that it succeeded",

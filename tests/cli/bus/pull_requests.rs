@@ -58,7 +58,15 @@ fn a_pull_request_is_followed_from_draft_to_merged_without_a_terminal() {
                 "! Pull request example/app#7 is already queued to merge\n".into(),
                 "open",
             ),
-            ("gh pr merge --squash -d && git pull", 0, String::new(), "merged"),
+            ("gh pr merge 7", 0, String::new(), "open"),
+            (
+                "gh pr merge 7 --squash",
+                0,
+                "! The merge strategy for main is set by the merge queue\n".into(),
+                "open",
+            ),
+            ("gh pr checks || exit 0; gh pr merge -s", 0, String::new(), "open"),
+            ("gh pr merge --squash -b 'a; b' -d && git pull", 0, String::new(), "merged"),
         ] {
             assert_eq!(
                 gh(&session, line, status, &output),
@@ -83,7 +91,7 @@ fn what_gh_says_on_a_terminal_decides() {
         "added to the merge queue for main when ready",
     ] {
         let output = format!("✓ Pull request example/app#7 will be {words}\n");
-        assert_eq!(gh(&session, "gh pr merge 7", 0, &output), request(7, "open"));
+        assert_eq!(gh(&session, "gh pr merge 7 -s", 0, &output), request(7, "open"));
     }
     for (output, number) in [
         ("✓ Merged pull request #7 (Title)", 7),

@@ -52,11 +52,13 @@ pub fn run(shell: &mut Shell, arguments: &[Argument]) {
     let selector = options.operands.first().filter(|_| grammar != CREATE);
     shell.script.opaque |=
         options.invalid || !repository.iter().chain(selector).all(Argument::is_known);
+    // Off a terminal, gh takes a merge with no strategy only for a merge queue, and prints nothing.
+    let only_queues = grammar == MERGE && !options.has_any(&["merge", "rebase", "squash"]);
     let request = PullRequest {
         selector: selector.and_then(literal),
         repository: repository.as_ref().and_then(literal),
         draft: is_on("draft") || is_on("undo") || (grammar == CREATE && is_on("d")),
-        deferred: is_on("auto") || is_on("disable-auto"),
+        deferred: is_on("auto") || is_on("disable-auto") || only_queues,
     };
     shell.operate(kind(request), git::repository_directory(&shell.state.directory));
 }

@@ -59,7 +59,7 @@ impl Shell {
             kind,
             directory,
             detached: self.detached,
-            extra: Vec::new(),
+            extra: self.exit_status().into_iter().collect(),
         });
     }
 }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::link::Link;
 use super::pattern::Pattern;
 use super::state::{Jump, State};
 use super::{Shell, Status};
@@ -15,7 +16,7 @@ impl Shell {
             Node::Redirected(body, redirects) => {
                 return self.redirected(redirects, &mut |shell| shell.run(body));
             }
-            Node::Sequence(nodes) => return nodes.iter().fold(None, |_, node| self.run(node)),
+            Node::Sequence(nodes) => return self.sequence(nodes),
             Node::Subshell(body) => return self.subshell(|shell| shell.run(body)),
             Node::Not(body) => return self.run(body).map(|succeeds| !succeeds),
             Node::Chain(first, rest) => return self.chain(first, rest),
@@ -55,20 +56,27 @@ impl Shell {
         self.state.merge(other);
     }
 
+    fn sequence(&mut self, nodes: &[Node]) -> Status {
+        let link = Link::in_sequence(nodes);
+        nodes.iter().enumerate().fold(None, |_, (index, node)| self.run_linked(link(index), node))
+    }
+
     /// Commands are taken to succeed, so `mkdir a && cd a; rm b` removes `a/b`. Tests may go either way.
     fn chain(&mut self, first: &Node, rest: &[(Joint, Node)]) -> Status {
         let mut on_failure = self.state.clone();
-        let mut status = self.run(first);
+        let link = Link::in_chain(rest);
+        let mut status = self.run_linked(link(0), first);
         let mut last = first;
         let mut after_failed_test = None;
-        for (joint, node) in rest {
+        for (index, (joint, node)) in rest.iter().enumerate() {
+            let run = |shell: &mut Self| shell.run_linked(link(index + 1), node);
             let before = self.state.clone();
             match (joint, status) {
                 _ if before.jump.is_some() => break,
                 (Joint::And, Some(false)) | (Joint::Or, Some(true)) => continue,
-                (_, Some(_)) => status = self.run(node),
+                (_, Some(_)) => status = run(self),
                 (Joint::And, None) => {
-                    status = self.run(node).filter(|succeeds| !succeeds);
+                    status = run(self).filter(|succeeds| !succeeds);
                     if self.state.jump.is_some() {
                         self.state = before.clone();
                     } else if is_test(last) {
@@ -79,7 +87,7 @@ impl Shell {
                     let fallback = after_failed_test.take().unwrap_or(on_failure);
                     self.state = fallback.clone();
                     self.print_unknown();
-                    status = self.run(node).filter(|succeeds| *succeeds);
+                    status = run(self).filter(|succeeds| *succeeds);
                     if self.state.is_unchanged_from(&fallback) && !is_test(first) {
                         self.state = before.clone();
                     } else {

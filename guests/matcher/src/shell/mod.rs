@@ -6,6 +6,7 @@ mod command;
 mod control;
 mod expand;
 mod fields;
+mod link;
 mod output;
 mod pattern;
 mod redirect;
@@ -16,7 +17,8 @@ use std::collections::BTreeSet;
 
 use svs_sdk::matcher::Script;
 
-use self::state::{State, Variable, unknown_directory};
+use self::link::Link;
+use self::state::{Jump, State, Variable, unknown_directory};
 use crate::argument::UNKNOWN;
 use crate::syntax::{self, Node};
 use crate::{limits, paths};
@@ -36,6 +38,9 @@ pub struct Shell {
     hidden: Vec<(String, Option<Variable>)>,
     /// The directories that `mkdir` has made, which the host cannot see yet.
     pub made: BTreeSet<String>,
+    link: Link,
+    /// An `exit` or `return` was passed, so the line may succeed without running what follows.
+    may_have_left: bool,
     depth: usize,
     work_left: usize,
 }
@@ -56,6 +61,8 @@ impl Shell {
             detached: false,
             hidden: Vec::new(),
             made: BTreeSet::new(),
+            link: Link::Own,
+            may_have_left: false,
             depth: 0,
             work_left: work,
         }
@@ -106,7 +113,8 @@ impl Shell {
             return None;
         }
         self.depth += 1;
-        let status = self.run_node(node);
+        let status = self.linked(Link::within(node), |shell| shell.run_node(node));
+        self.may_have_left |= self.state.jump >= Some(Jump::Return);
         self.depth -= 1;
         status
     }
@@ -122,7 +130,7 @@ impl Shell {
     /// What a subshell prints.
     fn capture(&mut self, node: &Node) -> String {
         let outer = self.output.replace(String::new());
-        self.subshell(|shell| shell.run(node));
+        self.subshell(|shell| shell.run_linked(Link::None, node));
         std::mem::replace(&mut self.output, outer).unwrap_or_default()
     }
 

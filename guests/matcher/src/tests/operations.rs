@@ -92,7 +92,7 @@ fn pull_requests() {
         ("gh pr create -d -t --help; gh pr new --draft=false", "create draft; create"),
         (
             "GH_REPO=a/b gh pr merge -ds 1; GH_REPO=a/b gh pr merge -Rc/d",
-            "merge 1 in a/b; merge in c/d",
+            "merge 1 in a/b; merge in c/d deferred",
         ),
         (
             "gh --repo a/b pr merge --auto -b x y; gh pr merge --disable-auto",
@@ -129,4 +129,38 @@ fn places_and_background() {
         ("git push a; git push b && git push c & git push d", "push a; push b &; push c &; push d"),
         ("nohup sh -c 'git push' &\ngit push a", "push &; push a"),
     ]);
+}
+
+#[test]
+fn what_the_exit_status_says() {
+    let statuses = |line: &str| {
+        let operations = analyse(&line.replace('P', "git push")).operations;
+        let status = |operation: &Operation| match &operation.extra[..] {
+            [(key, value)] if key == "exit-status" => value.clone(),
+            _ => "-".into(),
+        };
+        operations.iter().map(status).collect::<Vec<_>>().join(" ")
+    };
+    let cases = [
+        ("P; P\nP;\n\n# done", "- - own"),
+        ("P && P && P 2>&1", "implied implied own"),
+        ("P && P || P && P && P", "- - - implied own"),
+        ("(P; P) && { P; }", "- implied own"),
+        ("P | P", "- own"),
+        ("P && git log | tail", "implied"),
+        ("git commit -m 'a; b || c | d' && echo 'e & f'", "implied"),
+        ("git commit -F - <<E && P\nfi\nE", "implied own"),
+        ("f() { P; }; f; timeout 9 bash -c 'P && P'", "- implied own"),
+        ("echo $(P) <(P) && ! P", "- - -"),
+        ("if P; then P; fi", "- -"),
+        ("for r in a b; do P; done", "- -"),
+        ("while P; do P; done", "- -"),
+        ("case $a in b) P;; esac", "-"),
+        ("P &", "-"),
+        ("setsid -f P", "-"),
+        ("[ -f a ] && exit 0; P", "-"),
+        ("f() { test a || return 0; P; }; f", "-"),
+        ("P && exit", "implied"),
+    ];
+    compare(&cases, statuses);
 }
