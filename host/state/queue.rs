@@ -151,10 +151,6 @@ impl Taken {
             self.folder.replace(&self.name, &rest)?;
         }
         // A script appends without our lock, and may just have written to the old file.
-        let mut late = Vec::new();
-        if self.lock.file().read_to_end(&mut late)? > 0 {
-            self.folder.append(&self.name, &late)?;
-        }
-        Ok(())
+        self.folder.append_rest(&self.name, self.lock.file())
     }
 }
