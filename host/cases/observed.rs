@@ -132,7 +132,7 @@ impl Observed {
             Check::Command(words) => {
                 let commands =
                     || Ok::<_, &str>(script()?.commands.iter().map(|command| &command.argv));
-                let lines: Vec<_> = commands()?.map(|argv| listed(argv)).collect();
+                let lines: Vec<_> = commands()?.map(listed).collect();
                 (commands()?.any(|argv| argv == words), lines.join("\n"))
             }
             Check::Operations(wanted) => {

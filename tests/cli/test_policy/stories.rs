@@ -82,7 +82,7 @@ fn cases_share_no_state_and_are_reported_in_order() {
         |n| format!("case: {n}\ns{n} edits a\nexpect pass\nbob edits a\nexpect deny \"s{n}\"\n");
     let report = report(&beside("quiet", (0..100).map(case).collect::<String>()));
     assert_eq!(report["passed"], 100);
-    assert!((0..100).all(|n| report["suites"][0]["cases"][n]["name"] == n.to_string()));
+    assert!((0..100).all(|n| report["suites"][0]["cases"][n]["line"] == 5 * n + 1));
 }
 
 #[test]
