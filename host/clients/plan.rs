@@ -234,6 +234,11 @@ impl<'a> Plan<'a> {
     pub fn apply(&self) -> Result<()> {
         for Change { path, text, .. } in &self.changes {
             if !text.is_empty() {
+                // A client's home is going to hold its API keys, so it is made private.
+                let is_per_user = self.request.project.locate(path).is_none();
+                if let Some(folder) = path.parent().filter(|it| is_per_user && !it.exists()) {
+                    Dir::create(folder)?;
+                }
                 files::rewrite(path, text.as_bytes())?;
             } else if path.is_symlink() {
                 // The link is the user's, and must not be left dangling.

@@ -250,5 +250,6 @@ fn the_clients_own_variables_move_their_homes() {
         command.env(variable, scratch.home.join("moved"));
     }
     Answer::of(command.args(["init", "--user"]), b"").success();
+    assert_eq!(scratch.home.join("moved").metadata().unwrap().permissions().mode() & 0o777, 0o700);
     assert_eq!(scratch.sh("ls ../moved"), "config.toml\nhooks\nsettings.json\nskills");
 }
