@@ -44,6 +44,8 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
     pub program: String,
+    /// What follows `hook`, less the flags below.
+    pub others: Vec<String>,
     pub if_set_up: bool,
     pub shared: bool,
 }
@@ -123,7 +125,13 @@ impl Entry {
         };
         // Grok searches PATH only through a shell, and starts one only for a command with a space.
         let is_lost = client == Client::Grok && !self.command.contains([' ', '/']);
-        Some(if !matches_all {
+        let others = self.launch()?.others.join(" ");
+        let names = |client: Client| others.eq_ignore_ascii_case(client.name());
+        // Grok runs Claude's entries too, and its payloads are known whoever is named.
+        let names_client = names(client) || client == Client::Grok && names(Client::Claude);
+        Some(if !others.is_empty() && !names_client {
+            format!("runs `hook {others}`, which is not the hook for {}", client.name())
+        } else if !matches_all {
             format!("has the matcher `{}`, which leaves calls unseen", self.matcher)
         } else if client == Client::Claude && (self.is_async || self.condition.is_some()) {
             "has `async` or `if`, which lets calls by".into()
@@ -134,6 +142,17 @@ impl Entry {
         } else {
             return None;
         })
+    }
+
+    /// Whether Claude or Grok would reject this entry, whoever's it is.
+    pub fn is_malformed(&self, client: Client) -> bool {
+        let is_time = |seconds: &serde_json::Number| match client {
+            Client::Grok => seconds.is_u64(),
+            _ => seconds.as_f64() > Some(0.0),
+        };
+        self.kind.is_empty()
+            || self.kind == "command" && self.command.is_empty()
+            || !self.timeout.as_ref().is_none_or(is_time)
     }
 
     /// None unless all that the entry does is to run our hook.
@@ -150,9 +169,11 @@ impl Entry {
         let is_word = |word: &String| word.chars().all(|c| c.is_alphanumeric() || c == '-');
         let runs_hook = arguments.first().is_none_or(|first| first == "hook");
         let has = |flag: &str| arguments.iter().any(|word| word == flag);
+        let is_other = |word: &&String| !["--if-set-up", "--shared"].contains(&word.as_str());
         (runs_hook && arguments.iter().all(is_word) && (name == PROGRAM || is_renamed())).then(
             || Launch {
                 program: program.clone(),
+                others: arguments.iter().skip(1).filter(is_other).cloned().collect(),
                 if_set_up: has("--if-set-up") || self.env.contains_key(IF_SET_UP_VARIABLE),
                 shared: has("--shared"),
             },
@@ -184,9 +205,10 @@ mod tests {
     fn every_entry_that_we_write_is_recognised_with_its_program() {
         for program in ["/bin/svs-host", "/zoë's \"bin\"/svs-host", "/a$b/$/`c`;\\/svs-host"] {
             for (client, if_set_up) in Client::ALL.into_iter().zip([false, true, true]) {
-                let launch = Entry::personal(client, program, if_set_up)[0].launch();
-                let program = program.to_owned();
-                assert_eq!(launch, Some(Launch { program, if_set_up, shared: false }));
+                let entry = &Entry::personal(client, program, if_set_up)[0];
+                let launch = entry.launch().unwrap();
+                assert_eq!((&*launch.program, launch.if_set_up), (program, if_set_up));
+                assert_eq!((launch.shared, entry.defect(client)), (false, None));
             }
         }
         assert!(Entry::shared(Client::Grok)[0].launch().unwrap().shared);

@@ -1,6 +1,9 @@
 //! What makes a client skip hooks that are registered as they should be.
 
-use super::{Client, Loaded, config::Config};
+use super::{
+    Client, Loaded,
+    config::{Config, read_text},
+};
 use crate::files::paths;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -16,7 +19,7 @@ pub fn obstacles(loaded: &Loaded) -> Vec<Obstacle> {
     let own = match loaded.client {
         Client::Claude => claude_switch(loaded),
         Client::Kimi => loaded.configs.iter().find_map(invalid_kimi_hook),
-        Client::Grok => grok_trust(loaded),
+        Client::Grok => grok_trust(loaded).or_else(|| grok_switch(loaded)),
     };
     let matters = |config: &&Config| {
         config.ours().next().is_some()
@@ -27,7 +30,21 @@ pub fn obstacles(loaded: &Loaded) -> Vec<Obstacle> {
         text: format!("is not plain JSON, so {} skips all of it", loaded.client.name()),
         fix: "take out its comments, trailing commas and byte-order mark",
     });
-    skipped.chain(own).collect()
+    let malformed = |config| malformed_hook(config, loaded.client);
+    let malformed = loaded.configs.iter().filter(matters).filter_map(malformed);
+    skipped.chain(malformed).chain(own).collect()
+}
+
+fn malformed_hook(config: &Config, client: Client) -> Option<Obstacle> {
+    let mut entries = config.entries.iter().filter(|_| client != Client::Kimi);
+    entries.find(|entry| entry.is_malformed(client)).map(|entry| Obstacle {
+        file: config.path.clone(),
+        text: format!(
+            "has a malformed hook on {}, which can turn off the others in the file",
+            entry.event
+        ),
+        fix: "give that hook a `type`, a `command`, and whole seconds as its `timeout`",
+    })
 }
 
 fn claude_switch(loaded: &Loaded) -> Option<Obstacle> {
@@ -83,5 +100,25 @@ fn grok_trust(loaded: &Loaded) -> Option<Obstacle> {
         file: file.to_owned(),
         text: "is skipped, as Grok does not trust this folder".into(),
         fix: "run `svs-host init`, or `grok --trust`",
+    })
+}
+
+/// Grok's `/hooks` lists what was switched off, as in `global/svs-host:pre_tool_use[0].hooks[0]`.
+fn grok_switch(loaded: &Loaded) -> Option<Obstacle> {
+    let file = Client::Grok.home(loaded.environment).join("disabled-hooks");
+    let squeezed = |name: &str| name.trim().replace('_', "").to_lowercase();
+    let names: Vec<_> = read_text(&file).ok()?.lines().map(squeezed).collect();
+    let mut working = Client::Grok.events().flat_map(|event| loaded.working(event));
+    working.find_map(|started| {
+        let (group, at) = loaded.configs.iter().find_map(|it| it.place_of(started.entry))?;
+        let is_projects = started.file.starts_with(&loaded.project.checkout);
+        let level = if is_projects { "project" } else { "global" };
+        let (source, event) = (started.file.file_stem()?.display(), &started.entry.event);
+        let name = squeezed(&format!("{level}/{source}:{event}[{group}].hooks[{at}]"));
+        names.contains(&name).then(|| Obstacle {
+            file: file.clone(),
+            text: format!("turns the hook off on {event}"),
+            fix: "turn it on in Grok's /hooks, or delete that line",
+        })
     })
 }

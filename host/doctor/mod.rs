@@ -14,7 +14,7 @@ use crate::{
 };
 use anyhow::Result;
 use serde::Serialize;
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 const RECENT: Duration = Duration::from_secs(24 * 3600);
 const MOST_SHOWN_OF_A_KIND: usize = 10;
@@ -164,10 +164,12 @@ fn settings(config: &Config, catalog: &Catalog) -> Findings {
     findings.or_ok("no mistakes")
 }
 
-/// Counted by kind, so that many refusals cannot hide a fault.
+/// Counted by kind and without repeats, so that a flood of one thing cannot hide a fault.
 fn recent(state: &State, environment: &Environment) -> Vec<log::Entry> {
     let (mut entries, mut counts) = (log::read(state, environment), [0; 2]);
     entries.reverse();
+    let mut seen = HashSet::new();
+    entries.retain(|entry| seen.insert((entry.session_id.clone(), entry.text.clone())));
     entries.retain(|entry| {
         counts[entry.kind as usize] += 1;
         counts[entry.kind as usize] <= MOST_SHOWN_OF_A_KIND && state.now.since(entry.ts) < RECENT

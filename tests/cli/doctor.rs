@@ -57,7 +57,9 @@ fn a_sound_setup_passes_and_nothing_is_changed() {
     let scratch = set_up();
     let before = contents(&scratch);
     let printed = svs(&scratch, &["doctor"]).success().stdout;
-    insta::assert_snapshot!(printed.replace(scratch.cache.to_str().unwrap(), "CACHE"), @r"
+    // Faults outside any project are logged in the cache, which the other tests share.
+    let checks = printed.split("\nRecent").next().unwrap();
+    insta::assert_snapshot!(checks.replace(scratch.cache.to_str().unwrap(), "CACHE"), @r"
     ok    claude  the hook runs once on each event, from .claude/settings.local.json
     ok    kimi    the hook runs once on each event, from ~/.kimi-code/config.toml
     ok    grok    the hook runs once on each event, from ~/.grok/hooks/svs-host.json
@@ -103,7 +105,9 @@ fn a_broken_registration_fails_and_the_fix_mends_it() {
     fn edit_entry(scratch: &Scratch, path: &str, key: &str, value: Value) {
         edit_json(scratch, path, |file| file["hooks"]["PreToolUse"][0]["hooks"][0][key] = value);
     }
-    let breakages: [Breakage; 11] = [
+    let breakages: [Breakage; 13] = [
+        ("claude", "`hook claud`", |it| replace(it, LOCAL, "\"claude\"", "\"claud\"")),
+        ("kimi", "`hook kimi --if-setup`", |it| replace(it, KIMI, "set-up", "setup")),
         ("claude", "does not run on Stop", |it| replace(it, LOCAL, "\"Stop\"", "\"PreCompact\"")),
         ("claude", "timeout", |it| edit_entry(it, LOCAL, "timeout", json!(5))),
         ("claude", "`async`", |it| edit_entry(it, LOCAL, "async", json!(true))),
@@ -134,7 +138,12 @@ fn a_broken_registration_fails_and_the_fix_mends_it() {
 
 #[test]
 fn whatever_else_turns_the_guard_off_fails() {
-    let breakages: [Breakage; 15] = [
+    let breakages: [Breakage; 18] = [
+        ("claude", "malformed", |it| replace(it, LOCAL, "\"type\"", "\"kind\"")),
+        ("grok", "malformed", |it| replace(it, GROK, ": 120", ": 120.5")),
+        ("grok", "off on PostToolUse", |it| {
+            it.write("../.grok/disabled-hooks", "global/svs-host:post_tool_use[0].hooks[0]\r\n");
+        }),
         ("claude", "line 1", |it| it.write(LOCAL, "{,")),
         ("claude", "not plain JSON", |it| it.write(LOCAL, it.read(LOCAL) + "// mine")),
         ("claude", "turns all hooks off", |it| {
@@ -208,17 +217,21 @@ fn what_is_only_doubtful_warns() {
 
 #[test]
 fn recent_faults_and_refusals_are_shown() {
-    let scratch = set_up();
+    let scratch = set_up().with_cold_cache();
     scratch.session(Client::Claude, "a").edit("api.py");
     let refused = scratch.session(Client::Kimi, "b");
     refused.ask_edit("api.py").denied();
     scratch.write(".claude/hooks/policies/bad.wasm", "no");
     refused.ask_edit("ui.py").denied();
     scratch.sh("rm -r .claude/hooks");
+    for _ in 0..12 {
+        Answer::of(scratch.command(BINARY).args(["hook", "claud"]), b"{}");
+    }
     let printed = svs(&scratch, &["doctor"]).success().stdout;
     let has_line =
         |parts: [&str; 2]| printed.lines().any(|line| parts.iter().all(|part| line.contains(part)));
     assert!(has_line(["refusal  b0000000", "api.py"]) && has_line([" fault ", "bad"]), "{printed}");
+    assert_eq!(printed.matches("no client `claud`").count(), 1, "{printed}");
     scratch.pass_time(2 * 86_400);
     assert!(!svs(&scratch, &["doctor"]).stdout.contains("api.py"));
 }

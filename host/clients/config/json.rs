@@ -58,7 +58,7 @@ fn pretty(value: &Value, text: &str) -> String {
 }
 
 /// Each entry with its event, its group's place in the event and its own place in the group.
-fn handlers(value: &Value) -> impl Iterator<Item = (&str, usize, usize, &Value)> {
+pub fn handlers(value: &Value) -> impl Iterator<Item = (&str, usize, usize, &Value)> {
     fn elements(array: &Value) -> impl Iterator<Item = (usize, &Value)> {
         array.as_array().into_iter().flatten().enumerate()
     }

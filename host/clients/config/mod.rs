@@ -78,6 +78,12 @@ impl Config {
         self.entries.iter().filter(|entry| entry.launch().is_some())
     }
 
+    /// For one of `entries` in Claude's layout: its group's place in the event, and its own in that.
+    pub fn place_of(&self, entry: &Entry) -> Option<(usize, usize)> {
+        let index = self.entries.iter().position(|own| std::ptr::eq(own, entry))?;
+        json::handlers(&self.value).nth(index).map(|(_, group, at, _)| (group, at))
+    }
+
     /// The text in which `wanted` are our only entries. Empty if nothing is left of the file.
     pub fn text_with(&self, wanted: &[Entry]) -> Result<String> {
         let format = format_of(&self.path);
