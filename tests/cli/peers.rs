@@ -48,7 +48,7 @@ fn publish(scratch: &Scratch, repo: &str, id: &str, silent_for: i64) {
         "last_push": {"branch": "retry", "ref": "9be01c7"},
         "last_pr": {"number": 58, "url": "https://example.com/pull/58", "state": "open"},
     });
-    let file = format!(".claude/state/orchestkit/{}/{id}.json", repo.replace(' ', "_"));
+    let file = format!(".claude/state/orchestkit/{repo}/{id}.json");
     scratch.write(scratch.home.join(file), record.to_string());
 }
 

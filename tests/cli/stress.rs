@@ -218,7 +218,7 @@ fn killed_hooks_break_no_promise() {
             assert!(was_heard || waiting.contains(text), "{text} to {id} is lost");
         }
         for (id, number) in &facts.pull_requests {
-            let file = scratch.home.join(format!(".claude/state/orchestkit/my_app/{id}.json"));
+            let file = scratch.home.join(format!(".claude/state/orchestkit/my app/{id}.json"));
             let record: Value = serde_json::from_str(&scratch.read(file)).unwrap();
             assert!(record["last_pr"]["number"].as_u64() >= Some(*number as u64), "{record}");
         }
