@@ -9,6 +9,7 @@ mod doctor;
 mod explain;
 mod faults;
 mod growth;
+mod guard;
 mod init;
 mod least_input;
 mod messages;

@@ -1,0 +1,43 @@
+//! Commands that move HEAD under a peer.
+
+use super::holders;
+use crate::support::{Client::Claude, Scratch};
+
+const AMEND: &str = "git commit --amend --no-edit";
+
+#[test]
+fn a_live_peers_commit_cannot_be_amended() {
+    let scratch = Scratch::new();
+    let (a, b) = holders(&scratch);
+    b.ask_shell(AMEND).assert_silent();
+    a.shell("git commit -qm 'Fix the API' api.py");
+    let reason = b.ask_shell(AMEND).denied();
+    assert!(reason.contains(&a.short) && reason.contains("--amend"), "{reason}");
+    a.ask_shell(AMEND).assert_silent();
+    b.ask_shell(&format!("git commit -m own ui.py && {AMEND}")).assert_silent();
+    a.end();
+    b.ask_shell(AMEND).assert_silent();
+}
+
+#[test]
+fn a_branch_switch_is_a_note_to_the_caller_and_a_notice_to_those_in_the_checkout() {
+    let scratch = Scratch::new();
+    scratch.sh("git branch feature && git worktree add -q ../apart");
+    let (a, b) = holders(&scratch);
+    let mut apart = scratch.session(Claude, "ccc");
+    apart.cwd = scratch.home.join("apart");
+    apart.start();
+    for line in ["git checkout main", "git checkout ui.py", "git branch other"] {
+        assert_eq!(b.ask_shell(line).stdout, "", "{line}");
+    }
+    apart.ask_shell("git switch -c elsewhere").assert_silent();
+    a.prompt("go on").assert_silent();
+
+    let answer = b.ask_shell("git checkout feature");
+    answer.assert_passes();
+    let note = answer.for_model();
+    assert!(note.contains(&a.short) && !note.contains(&apart.short), "{note}");
+    let notice = a.prompt("go on").for_model();
+    assert!(notice.contains(&b.short) && notice.contains("feature"), "{notice}");
+    apart.prompt("go on").assert_silent();
+}
