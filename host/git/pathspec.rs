@@ -102,6 +102,10 @@ impl Pathspec {
         Some(spec)
     }
 
+    fn start(&self) -> &str {
+        self.path.split(WILDCARDS).next().filter(|_| !self.icase).unwrap_or_default()
+    }
+
     fn matches(&self, path: &str) -> bool {
         let start = path.get(..self.path.len());
         let starts_alike = start.is_some_and(|start| {
@@ -163,14 +167,21 @@ impl Pathspecs {
         (self.including.is_empty() || self.including.matches(path)) && !self.excluding.matches(path)
     }
 
+    /// Makes each pattern stand for all of the folder in which its wildcards start.
+    pub fn widen_patterns(&mut self) {
+        for spec in std::mem::take(&mut self.including.others) {
+            let folder = spec.start().rsplit_once('/').map_or("", |(folder, _)| folder);
+            self.including.add(Pathspec { path: folder.to_owned(), ..Pathspec::default() });
+        }
+        self.excluding = Set::default();
+    }
+
     /// Every path that matches starts with one of these.
     pub fn starts(&self) -> Vec<&str> {
         if self.including.is_empty() {
             return vec![""];
         }
-        let others = self.including.others.iter().map(|spec| {
-            spec.path.split(WILDCARDS).next().filter(|_| !spec.icase).unwrap_or_default()
-        });
+        let others = self.including.others.iter().map(Pathspec::start);
         self.including.plain.keys().map(String::as_str).chain(others).collect()
     }
 

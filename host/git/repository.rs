@@ -50,6 +50,15 @@ impl Repository {
         }
     }
 
+    pub fn linked_worktrees(&self) -> Vec<PathBuf> {
+        let root = |entry: fs::DirEntry| {
+            let dot_git = entry.path().join(read_text(&entry.path().join("gitdir"))?);
+            Some(paths::real(dot_git.parent()?))
+        };
+        let entries = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten();
+        entries.flatten().filter_map(root).collect()
+    }
+
     /// None if HEAD is detached.
     pub fn branch(&self) -> Option<String> {
         let head = read_text(&self.git_dir.join("HEAD"))?;

@@ -127,8 +127,8 @@ impl Scene {
                 debug!("{} is not tracked: it is outside the project", path.display());
             }
         }
-        let effects = (0..).zip(script.iter().flat_map(|script| &script.effects));
-        let of_shell = effects.filter_map(|(index, effect)| Aim::of_effect(index, effect, origin));
+        let effects = script.as_ref().map_or(&[][..], |script| &script.effects);
+        let of_shell = (0..effects.len()).filter_map(|at| Aim::of_effect(effects, at, origin));
         let aims =
             tool.files.iter().map(|file| Aim::of_tool(file, origin)).chain(of_shell).collect();
         self.impact = Impact { aims, path_lost: tool.path_lost };

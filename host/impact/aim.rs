@@ -16,6 +16,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// As an effect's directory, the top of the working tree in which the call starts.
+pub const TOP: &str = ":/";
+
 /// Where a call starts.
 #[derive(Clone, Copy)]
 pub struct Origin<'a> {
@@ -27,6 +30,9 @@ pub struct Origin<'a> {
 impl<'a> Origin<'a> {
     /// A path as a bridge or the matcher gives it. None if it is too long to name a file.
     pub fn real(self, path: &str) -> Option<PathBuf> {
+        if path == TOP {
+            return Some(Repository::containing(&self.real(".")?)?.work_tree);
+        }
         (path.len() <= paths::LONGEST)
             .then(|| self.project.real(&paths::absolute(path, self.directory, self.home)))
     }
@@ -89,7 +95,8 @@ impl Aim {
     }
 
     /// None if it can touch nothing in the project.
-    pub fn of_effect(index: u32, effect: &Effect, origin: Origin) -> Option<Self> {
+    pub fn of_effect(effects: &[Effect], index: usize, origin: Origin) -> Option<Self> {
+        let effect = &effects[index];
         let shell = origin.shell(&effect.directory)?;
         let git = |words: &[Word], by| {
             let repository = Repository::containing(&shell.directory)?;
@@ -102,7 +109,23 @@ impl Aim {
             Some(Box::new(GitChoice { repository, pathspecs, by }))
         };
         let choice = match &effect.target {
-            Target::Files(files) => Choice::paths(shell.files(files), origin.project),
+            Target::Files(files) if effect.cause == "git worktree" => {
+                Choice::paths(shell.worktrees(&files.paths)?, origin.project)
+            }
+            Target::Files(files) => {
+                let mut targets = shell.files(files);
+                // `mv` is a copy and then a removal, and it removes only what it has copied.
+                if let [.., before] = &effects[..index]
+                    && let Target::Copies(copies) = &before.target
+                    && (&*before.cause, &*effect.cause) == ("mv", "mv")
+                    && (&copies.sources, &before.directory) == (&files.paths, &effect.directory)
+                {
+                    let kept = shell.not_copied(copies);
+                    targets.files.retain(|path| !kept.contains(path));
+                    targets.trees.retain(|path| !kept.contains(path));
+                }
+                Choice::paths(targets, origin.project)
+            }
             Target::Copies(copies) => Choice::paths(shell.copies(copies), origin.project),
             Target::Indexed(indexed) => {
                 Choice::Git(git(&indexed.pathspecs, GitRule::Indexed(indexed.change.clone()))?)
@@ -129,12 +152,17 @@ impl Aim {
                     directory: shell.directory.clone(),
                     arguments,
                 };
-                Choice::Git(git(words, rule)?)
+                let mut choice = git(words, rule)?;
+                // An ignored folder goes whole if a pattern might match within it.
+                if cleaned.states.contains(GitState::IGNORED) {
+                    choice.pathspecs.widen_patterns();
+                }
+                Choice::Git(choice)
             }
         };
         Some(Self {
             action: effect.action,
-            effect: Some(index),
+            effect: index.try_into().ok(),
             leaves_work: effect.leaves_work,
             choice,
         })

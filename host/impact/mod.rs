@@ -7,7 +7,7 @@ pub mod targets;
 mod trial;
 mod witness;
 
-pub use aim::{Aim, Origin};
+pub use aim::{Aim, Origin, TOP};
 pub use changes::{changes, claims};
 pub use hits::{Hit, Impact};
 pub use witness::{HeldFile, Witness};

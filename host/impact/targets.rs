@@ -7,6 +7,7 @@ use crate::{
 };
 use glob::{MatchOptions, Pattern};
 use std::{
+    collections::HashSet,
     fs,
     path::{Path, PathBuf},
 };
@@ -121,6 +122,30 @@ impl Shell<'_> {
             }
         }
         targets
+    }
+
+    /// Git takes a name for the end of just one worktree's path, and otherwise for a path.
+    pub fn worktrees(&self, names: &[Word]) -> Option<Targets> {
+        let all = git::Repository::containing(&self.directory)?.linked_worktrees();
+        let find = |name: &String| {
+            let mut ending = all.iter().filter(|root| root.ends_with(name));
+            match (ending.next(), ending.next()) {
+                (Some(root), None) => Some(root.clone()),
+                _ => self.real(name, true).filter(|path| all.contains(path)),
+            }
+        };
+        let trees = self.expand_all(names).iter().filter_map(find).collect();
+        Some(Targets { trees, ..Targets::default() })
+    }
+
+    /// The sources that are passed over because their destination exists.
+    pub fn not_copied(&self, copies: &Copies) -> HashSet<PathBuf> {
+        if copies.overwrites {
+            return HashSet::new();
+        }
+        let pairs = self.pairs(copies, self.expand_all(&copies.sources)).into_iter();
+        let blocked = pairs.filter(|(_, to)| self.directory.join(to).symlink_metadata().is_ok());
+        blocked.filter_map(|(source, _)| self.real(&source, false)).collect()
     }
 
     /// Each source, with the name that its copy gets.

@@ -79,15 +79,20 @@ impl<'a> Trial<'a> {
     pub fn leaves(&mut self, place: &Place, status: FileStatus) -> FileStatus {
         let Choice::Git(git) = &self.aim.choice else { return status };
         let GitRule::Indexed(change) = &git.by else { return status };
-        match change {
+        let path = git.path_of(place, self.project).unwrap_or_default();
+        let mut left = match change {
             IndexChange::Unstage(None) => status.unstaged(status.is_in_head()),
             IndexChange::Unstage(Some(revision)) => {
-                let path = git.path_of(place, self.project).unwrap_or_default();
                 status.unstaged(self.files_of(git, revision).contains(&path))
             }
             IndexChange::Untrack => status.untracked(),
             IndexChange::Intend => status.intended(),
+        };
+        let leaves_index = status.is_in_index() && left.state.contains(GitState::UNTRACKED);
+        if leaves_index && self.is_excluded(git, &path, true, &[]) {
+            left.state = left.state & !GitState::UNTRACKED | GitState::IGNORED;
         }
+        left
     }
 
     fn chooses(&mut self, git: &GitChoice, rule: &Tracked, path: &str, file: FileStatus) -> bool {
@@ -114,13 +119,8 @@ impl<'a> Trial<'a> {
         path: &str,
     ) -> bool {
         let with_ignored = cleaned.states.contains(GitState::UNTRACKED | GitState::IGNORED);
-        let excluded = self.excluded.get_or_init(|| {
-            let patterns = cleaned.excludes.iter().map(|pattern| format!("--exclude={pattern}"));
-            let standard = if with_ignored { "--exclude=/.git" } else { "--exclude-standard" };
-            let fixed = ["ls-files", "-z", "--cached", "--ignored", standard].map(str::to_owned);
-            list(self.witness, git, &fixed.into_iter().chain(patterns).collect::<Vec<_>>())
-        });
-        if excluded.contains(path) == cleaned.states.contains(GitState::UNTRACKED) {
+        let is_excluded = self.is_excluded(git, path, !with_ignored, &cleaned.excludes);
+        if is_excluded == cleaned.states.contains(GitState::UNTRACKED) {
             return false;
         }
         let folder = path[..path.rfind('/').map_or(0, |end| end + 1)].to_owned();
@@ -129,6 +129,23 @@ impl<'a> Trial<'a> {
             || git.repository.work_tree.join(&folder) == directory
             || (self.files_of(git, "HEAD").range(folder.clone()..).next())
                 .is_some_and(|tracked| tracked.starts_with(&folder))
+    }
+
+    /// Whether a file in the index matches the `standard` ignore rules or `more`. An aim has one set of rules.
+    fn is_excluded(
+        &mut self,
+        git: &GitChoice,
+        path: &str,
+        standard: bool,
+        more: &[String],
+    ) -> bool {
+        let excluded = self.excluded.get_or_init(|| {
+            let patterns = more.iter().map(|pattern| format!("--exclude={pattern}"));
+            let rules = if standard { "--exclude-standard" } else { "--exclude=/.git" };
+            let fixed = ["ls-files", "-z", "--cached", "--ignored", rules].map(str::to_owned);
+            list(self.witness, git, &fixed.into_iter().chain(patterns).collect::<Vec<_>>())
+        });
+        excluded.contains(path)
     }
 
     /// An aim asks about one revision at most.

@@ -24,15 +24,19 @@ const MORE: [(&str, &[&str]); 17] = [
     ("install -m 644 README.md docs/", &["docs/README.md"]),
 ];
 
-/// The lines of `commands.jsonl` are model-labelled.
-fn cases() -> Vec<Value> {
-    let corpus = std::fs::read_to_string(fixture("commands.jsonl")).unwrap();
-    let more = MORE.map(|(line, writes)| json!({"command": line, "ops": [], "writes": writes}));
-    corpus.lines().map(|line| serde_json::from_str(line).unwrap()).chain(more).collect()
+/// The lines of both corpora are model-labelled.
+fn corpus(name: &str) -> Vec<Value> {
+    let text = std::fs::read_to_string(fixture(name)).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn check_cases(scratch: &Scratch) {
-    for case in cases() {
+fn cases() -> Vec<Value> {
+    let more = MORE.map(|(line, writes)| json!({"command": line, "ops": [], "writes": writes}));
+    corpus("commands.jsonl").into_iter().chain(more).collect()
+}
+
+fn check_cases(scratch: &Scratch, cases: Vec<Value>) {
+    for case in cases {
         let line = case["command"].as_str().unwrap();
         let found = scratch.svs(&["explain", "--json", line]).success().json();
         assert_eq!((&found["ops"], &found["writes"]), (&case["ops"], &case["writes"]), "{line}");
@@ -42,7 +46,7 @@ fn check_cases(scratch: &Scratch) {
 
 #[test]
 fn ops_and_writes_are_right_in_an_empty_directory() {
-    check_cases(&Scratch::plain());
+    check_cases(&Scratch::plain(), cases());
 }
 
 #[test]
@@ -56,7 +60,18 @@ fn ops_and_writes_are_right_where_the_files_exist() {
     }
     scratch.write("feature", "a file with the name of a branch\n");
     scratch.sh("git add -A && git commit -qm files && git branch feature");
-    check_cases(&scratch);
+    check_cases(&scratch, cases());
+}
+
+/// These labels were compared with what Bash does in such a project.
+#[test]
+fn ops_and_writes_are_right_for_everyday_lines() {
+    let scratch = Scratch::plain();
+    let files =
+        "src/app.ts src/util.ts src/old.ts notes.txt README.md config/app.yml docs/index.md";
+    files.split(' ').for_each(|file| scratch.write(file, "a\n"));
+    scratch.sh("git init -q && git add -A && git commit -qm start");
+    check_cases(&scratch, corpus("more-commands.jsonl"));
 }
 
 #[test]

@@ -5,6 +5,9 @@ use svs_sdk::matcher::Word;
 use crate::argument::{Argument, HOME, START, TOP, UNKNOWN, escape_glob, has_stand_in};
 use crate::limits;
 
+/// How the contract spells [`TOP`] as the directory of an effect on files.
+pub const PUBLISHED_TOP: &str = ":/";
+
 pub fn is_rooted(path: &str) -> bool {
     path.starts_with(['/', HOME, START, TOP, UNKNOWN])
 }
@@ -66,6 +69,16 @@ pub fn join(directory: &str, path: &Argument) -> Argument {
     let directory = directory.trim_end_matches('/');
     let glob = path.glob.as_ref().map(|glob| format!("{}/{glob}", escape_glob(directory)));
     Argument { text: format!("{directory}/{}", path.text), glob, written: None }
+}
+
+/// The path for a shell that starts at [`TOP`].
+pub fn seen_from_top(mut path: Argument) -> Argument {
+    for text in path.glob.iter_mut().chain([&mut path.text]) {
+        if let Some(rest) = text.strip_prefix(TOP) {
+            *text = format!("{START}{rest}");
+        }
+    }
+    path
 }
 
 /// Respells a path that begins at the start of the line so that it begins at `directory`.

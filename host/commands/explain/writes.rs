@@ -4,7 +4,7 @@ use crate::{
     files::paths,
     git::Repository,
     hook::Scene,
-    impact::{Witness, targets::Shell},
+    impact::{TOP, Witness, targets::Shell},
     runtime::wit::{
         Action,
         shell::{Effect, GitState, Target, Tracked, Word},
@@ -20,7 +20,10 @@ pub fn of(scene: &Scene) -> Vec<String> {
         edited.map(|file| paths::absolute(&file.path, Path::new(""), home)).collect();
     for effect in scene.script.iter().flat_map(|script| &script.effects) {
         let Some(shell) = scene.origin().shell(&effect.directory) else { continue };
-        let directory = paths::absolute(&effect.directory, Path::new(""), home);
+        let directory = match effect.directory.as_str() {
+            TOP => shell.directory.clone(),
+            named => paths::absolute(named, Path::new(""), home),
+        };
         named.extend(names(effect, &shell).iter().map(|name| directory.join(name)));
     }
     let shown = |name: &Path| {

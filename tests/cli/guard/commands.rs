@@ -14,7 +14,8 @@ const HARMFUL: [&str; 8] = [
     "git commit -am x",
 ];
 
-const MORE_HARMFUL: [&str; 16] = [
+const MORE_HARMFUL: [&str; 17] = [
+    "cd \"$(git rev-parse --show-toplevel)\" && rm api.py",
     "echo x >> api.py",
     "perl -pi -e s/a/b/ *.py",
     "cp ui.py api.py",
@@ -33,7 +34,9 @@ const MORE_HARMFUL: [&str; 16] = [
     "git clean -fdx",
 ];
 
-const HARMLESS: [&str; 16] = [
+const HARMLESS: [&str; 18] = [
+    "mv -n api.py ui.py",
+    "git worktree remove --force .",
     "sed -n 1p api.py",
     "cp api.py /tmp/x",
     "git diff",
@@ -144,7 +147,13 @@ fn a_commit_takes_what_a_peer_has_staged() {
 fn removing_the_state_directory_discards_every_holding() {
     let scratch = Scratch::new();
     let (_, b) = holders(&scratch);
-    for line in ["git clean -fdx", "git clean -fdX", "rm -rf .claude", "rm -r .claude/state"] {
+    for line in [
+        "git clean -fdx",
+        "git clean -fdX",
+        "git clean -fdX -e .claude '*.md'",
+        "rm -rf .claude",
+        "rm -r .claude/state",
+    ] {
         let reason = b.ask_shell(line).denied();
         assert!(reason.contains(".claude/state") && reason.contains("api.py"), "{reason}");
     }

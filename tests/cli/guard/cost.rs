@@ -53,8 +53,7 @@ fn staging_over_ten_thousand_holdings_takes_at_most_two_runs_of_git() {
     let files = || (0..10_000).map(|index| format!("src/{}/{index}.py", index % 100));
     files().for_each(|file| scratch.write(file, "a\n"));
     let log = scratch.state("file-touches.jsonl");
-    let touch =
-        |file| json!({"ts": time_ago(0), "sessionId": a.id, "tool": "Write", "file": file});
+    let touch = |file| json!({"ts": time_ago(0), "sessionId": a.id, "tool": "Write", "file": file});
     let touches: String = files().map(|file| format!("{}\n", touch(file))).collect();
     scratch.write(&log, scratch.read(&log) + &touches);
     a.prompt("go on");

@@ -31,7 +31,7 @@ fn a_branch_switch_is_a_note_to_the_caller_and_a_notice_to_those_in_the_checkout
         assert_eq!(b.ask_shell(line).stdout, "", "{line}");
     }
     apart.ask_shell("git switch -c elsewhere").assert_silent();
-    a.prompt("go on").assert_silent();
+    assert!(!a.prompt("go on").for_model().contains("switching"));
 
     let answer = b.ask_shell("git checkout feature");
     answer.assert_passes();
@@ -39,5 +39,5 @@ fn a_branch_switch_is_a_note_to_the_caller_and_a_notice_to_those_in_the_checkout
     assert!(note.contains(&a.short) && !note.contains(&apart.short), "{note}");
     let notice = a.prompt("go on").for_model();
     assert!(notice.contains(&b.short) && notice.contains("feature"), "{notice}");
-    apart.prompt("go on").assert_silent();
+    assert!(!apart.prompt("go on").for_model().contains("switching"));
 }

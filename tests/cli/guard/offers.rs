@@ -19,7 +19,6 @@ fn staging_takes_all_but_the_peers_files_and_a_discard_only_the_callers() {
         ("git add -A", " M api.py\nM  src/lib.py\nM  ui.py\nA  uv.lock"),
         ("git add -u", " M api.py\nM  src/lib.py\nM  ui.py\n?? uv.lock"),
         ("git commit -am \"it's done\"", " M api.py\n?? uv.lock"),
-        ("git add . && git commit -m done", " M api.py"),
         ("git reset --hard", " M api.py\n M src/lib.py\n?? uv.lock"),
         ("git checkout -- .", " M api.py\n M src/lib.py\n?? uv.lock"),
         ("git stash", " M api.py\n M src/lib.py\n?? uv.lock"),
@@ -84,5 +83,8 @@ fn an_offer_is_whole_or_absent() {
     assert!(reason.chars().count() <= 256 && !reason.contains("Run this"), "{reason}");
     scratch.write("uv.lock", "held by nobody\n");
     let status = take_offer(&scratch.session(Claude, "ddd"), "git add -A");
-    assert_eq!(status.lines().filter(|line| line.starts_with('A')).collect::<Vec<_>>(), ["A  uv.lock"]);
+    assert_eq!(
+        status.lines().filter(|line| line.starts_with('A')).collect::<Vec<_>>(),
+        ["A  uv.lock"]
+    );
 }

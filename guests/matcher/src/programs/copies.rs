@@ -55,8 +55,10 @@ impl<'a> Transfer<'a> {
 
     pub fn record(&self, shell: &mut Shell, directory: &str, writing: Writing) {
         let Self { mut placement, overwrites, .. } = *self;
-        if placement == Placement::WhicheverExists && shell.has_made(directory, self.destination) {
-            placement = Placement::IntoDirectory;
+        if placement == Placement::WhicheverExists
+            && let Some(is_directory) = shell.copy_to(directory, self.destination)
+        {
+            placement = if is_directory { Placement::IntoDirectory } else { Placement::AsNamed };
         }
         if is_device(directory, self.destination) {
             return;

@@ -2,10 +2,10 @@
 
 use svs_sdk::matcher::{Action, Effect, Files, Target, Word};
 
-use crate::argument::{Argument, START};
+use crate::argument::{Argument, START, TOP, UNKNOWN};
 use crate::options::{Options, Style};
-use crate::paths;
 use crate::shell::Shell;
+use crate::{limits, paths};
 
 #[derive(Clone, Copy)]
 pub struct Writing {
@@ -36,7 +36,14 @@ pub struct Base {
 }
 
 impl Base {
-    pub fn new<'a>(directory: &str, mut paths: impl Iterator<Item = &'a Argument>) -> Self {
+    pub fn new<'a>(directory: &str, mut paths: impl Iterator<Item = &'a Argument> + Clone) -> Self {
+        let root = |path: &Argument| {
+            if paths::is_rooted(&path.text) { &path.text } else { directory }.chars().next()
+        };
+        let starts_at = |place| paths.clone().any(|path| root(path) == Some(place));
+        if starts_at(TOP) && !starts_at(START) {
+            return Self { published: paths::PUBLISHED_TOP.into(), prefix: Some(directory.into()) };
+        }
         match paths::publish(directory).filter(|_| !paths.any(|path| path.text.starts_with(START)))
         {
             Some(published) => Self { published, prefix: None },
@@ -50,16 +57,37 @@ pub fn is_device(directory: &str, path: &Argument) -> bool {
 }
 
 impl Shell {
-    /// Whether the line has made this directory, or one below it.
-    pub(super) fn has_made(&self, directory: &str, path: &Argument) -> bool {
-        let start = paths::enter(directory, &path.text) + "/";
-        self.made.range(start.clone()..).next().is_some_and(|made| made.starts_with(&start))
+    /// Whether a copy's destination is a directory, if the line has made or removed it.
+    pub(super) fn copy_to(&mut self, directory: &str, path: &Argument) -> Option<bool> {
+        let path = paths::enter(directory, &path.text);
+        let is_directory = *self.directories.get(&path)?;
+        if !is_directory {
+            self.directories.remove(&path);
+        }
+        Some(is_directory)
+    }
+
+    /// Making a directory makes its parents too.
+    fn note_directories(&mut self, names: &[Argument], exist: bool) {
+        for name in names.iter().filter_map(Argument::literal) {
+            let path = paths::enter(&self.state.directory, name);
+            let parents = path.match_indices('/').filter(|_| exist).map(|(end, _)| &path[..end]);
+            for directory in parents.chain([&*path]).filter(|it| !it.contains(UNKNOWN)) {
+                if !self.spend(limits::STEP + directory.len()) {
+                    return;
+                }
+                self.directories.insert(directory.into(), exist);
+            }
+        }
     }
 
     /// The words for those of `paths` that are known.
     pub(super) fn spell(&mut self, base: &Base, paths: &[Argument]) -> Vec<Word> {
         let spell = |path: &Argument| {
             let word = match &base.prefix {
+                Some(directory) if base.published == paths::PUBLISHED_TOP => {
+                    paths::word(&paths::seen_from_top(paths::join(directory, path)))
+                }
                 Some(directory) => paths::word(&paths::join(directory, path)),
                 None => paths::word(path),
             };
@@ -113,6 +141,9 @@ pub fn rm(shell: &mut Shell, arguments: &[Argument]) {
     let writing =
         Writing { recursive: options.has("recursive"), ..Writing::new(Action::Discard, "rm") };
     shell.write_files(writing, &options.operands);
+    if writing.recursive {
+        shell.note_directories(&options.operands, false);
+    }
 }
 
 pub fn unlink(shell: &mut Shell, arguments: &[Argument]) {
@@ -125,12 +156,7 @@ pub fn unlink(shell: &mut Shell, arguments: &[Argument]) {
 
 pub fn mkdir(shell: &mut Shell, arguments: &[Argument]) {
     let options = Options::parse("m,mode= p,parents v,verbose Z context?", Style::Gnu, arguments);
-    for name in options.operands.iter().filter_map(Argument::literal) {
-        let directory = paths::enter(&shell.state.directory, name);
-        if paths::publish(&directory).is_some() && shell.spend(directory.len()) {
-            shell.made.insert(directory + "/");
-        }
-    }
+    shell.note_directories(&options.operands, true);
 }
 
 pub fn tee(shell: &mut Shell, arguments: &[Argument]) {

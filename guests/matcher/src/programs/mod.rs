@@ -30,7 +30,7 @@ pub fn run(shell: &mut Shell, name: &str, arguments: &[Argument]) {
         "install" => copies::install(shell, arguments),
         "sed" | "gsed" => editors::sed(shell, arguments),
         "perl" => editors::perl(shell, arguments),
-        "xargs" | "parallel" => shell.mark_opaque(),
+        "parallel" => shell.mark_opaque(),
         "find" => {
             let acts =
                 |word: &Argument| matches!(word.text.as_str(), "-delete" | "-exec" | "-execdir");

@@ -13,7 +13,7 @@ mod redirect;
 mod state;
 mod wrappers;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use svs_sdk::matcher::Script;
 
@@ -36,8 +36,8 @@ pub struct Shell {
     pub detached: bool,
     /// What the `local` variables of the running functions hide.
     hidden: Vec<(String, Option<Variable>)>,
-    /// The directories that `mkdir` has made, which the host cannot see yet.
-    pub made: BTreeSet<String>,
+    /// Directories that the line has made (true) or removed, which the host cannot see yet.
+    pub directories: BTreeMap<String, bool>,
     link: Link,
     /// An `exit` or `return` was passed, so the line may succeed without running what follows.
     may_have_left: bool,
@@ -60,7 +60,7 @@ impl Shell {
             output: None,
             detached: false,
             hidden: Vec::new(),
-            made: BTreeSet::new(),
+            directories: BTreeMap::new(),
             link: Link::Own,
             may_have_left: false,
             depth: 0,

@@ -17,6 +17,9 @@ const SUDO: &str = "A,askpass b,background B,bell C,close-from= D,chdir= E prese
     i,login k,reset-timestamp n,non-interactive P,preserve-groups p,prompt= r,role= S,stdin s,shell t,type= \
     T,command-timeout= u,user= e,edit K,remove-timestamp l,list v,validate V";
 
+const XARGS: &str = "0,null a,arg-file= d,delimiter= E= e,eof? I,J= i,replace? L,max-lines= l? n,max-args= o,open-tty \
+    P,max-procs= p,interactive r,no-run-if-empty s,max-chars= t,verbose x,exit R= S=";
+
 /// A wrapper's options, how many operands precede the command, and the options with which it runs none.
 fn wrapper(name: &str) -> Option<(&'static str, usize, &'static [&'static str])> {
     Some(match name {
@@ -25,6 +28,7 @@ fn wrapper(name: &str) -> Option<(&'static str, usize, &'static [&'static str])>
         "exec" => ("c l a=", 0, &[]),
         "env" => (ENV, 0, &[]),
         "sudo" => (SUDO, 0, &["edit", "remove-timestamp", "list", "validate", "V"]),
+        "xargs" => (XARGS, 0, &["interactive"]),
         "doas" => ("n u=", 0, &[]),
         "time" => ("p,portability a,append v,verbose q,quiet l f,format= o,output=", 0, &[]),
         "timeout" | "gtimeout" => {
@@ -70,6 +74,7 @@ impl Shell {
         self.detached |= name == "coproc" || options.has_any(&["background", "fork"]);
         let status = self.subshell(|shell| match (name, command) {
             ("env" | "sudo", _) => shell.execute_in_environment(&options),
+            ("xargs", _) => shell.execute_on_input(&options),
             ("flock", [option, _]) if option.text == "-c" => {
                 shell.start_shell(command);
                 None
@@ -81,6 +86,22 @@ impl Shell {
             self.state.jump = Some(Jump::Exit);
         }
         Some(status)
+    }
+
+    /// What `xargs` reads is unknown. It takes the placeholder's place, or else comes last.
+    fn execute_on_input(&mut self, options: &Options) -> Status {
+        let named = options.value("I").or(options.value("J")).or(options.value("replace"));
+        let placeholder = named.map(|it| &*it.text).or(options.has("replace").then_some("{}"));
+        let fill = |word: &Argument| match placeholder.filter(|it| word.text.contains(it)) {
+            Some(text) => Argument::new(word.text.replace(text, &UNKNOWN.to_string())),
+            None => word.clone(),
+        };
+        let last = placeholder.is_none().then(Argument::unknown);
+        let command: Vec<_> = options.operands.iter().map(fill).chain(last).collect();
+        self.input = None;
+        self.execute(&command);
+        self.lose_track();
+        None
     }
 
     fn execute_in_environment(&mut self, options: &Options) -> Status {

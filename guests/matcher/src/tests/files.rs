@@ -34,6 +34,28 @@ fn removing() {
 }
 
 #[test]
+fn paths_from_the_top_of_the_working_tree() {
+    check(&[
+        (
+            "cd $(git rev-parse --show-toplevel); rm a /b; cd c; x >d",
+            "discard a,/b @:/; replace c/d @:/",
+        ),
+        (
+            r#"r=$(git rev-parse --show-toplevel); rm "$r"/a; rm "$r/b" c"#,
+            "discard a @:/; discard c; ?",
+        ),
+    ]);
+}
+
+#[test]
+fn xargs_runs_its_command_on_unknown_words() {
+    check(&[
+        ("x | xargs -0 -n1 rm a", "discard a; ?"),
+        ("x | xargs -I% cp % b; xargs -i rm {}.bak; xargs cp c", "replace b; ?"),
+    ]);
+}
+
+#[test]
 fn writing() {
     check(&[
         ("tee a b; tee c --app; tee /dev/stderr", "replace a,b; edit c"),

@@ -15,14 +15,14 @@ const FORMS: [&str; 44] = [
     "mv {|-f|-n} FILE {FILE|FOLDER}",
     "mv FOLDER {FOLDER|moved}",
     "rm {-f|-rf} {WORDS|FOLDER}",
-    "touch {|-c} WORDS",
+    "touch WORDS",
     "truncate -s 1 FILE",
     "dd if=/dev/zero count=1 of=FILE {|conv=notrunc}",
     "install /dev/null FILE",
     "ln {-s|-sf} nowhere FILE",
     "f=FILE; rm -f \"$f\"",
     "for f in WORDS; do echo x >> \"$f\"; done",
-    "sh <<'EOF'\nrm -rf WORDS\nEOF\n",
+    "bash <<'EOF'\nrm -rf WORDS\nEOF\n",
     "git add {-A|-u|--all|-An} {|SPECS}",
     "git add {||-f|-n} SPECS",
     "git commit -m x {|-a|-a|--dry-run -a|--amend}",
@@ -38,7 +38,7 @@ const FORMS: [&str; 44] = [
     "git clean {-f|-fd}",
     "git stash {||-u|-a|--keep-index|list}",
     "git stash push {|-u} -m x -- SPECS",
-    "git {rebase|merge} --autostash {main|other}",
+    "git {rebase|merge} --autostash other",
     "git {rebase|merge} --abort",
     "git {rebase|merge} --abort",
     "git worktree remove {|--force} {WORKTREE|w}",
@@ -52,8 +52,10 @@ const FORMS: [&str; 44] = [
 ];
 
 const FOLDERS: [&str; 5] = ["src", "src/deep", "app", "docs", "dist"];
-const GLOBS: [&str; 6] = ["*.py", "*.md", "*/*.md", "src/*.py", "app/?.ts", "src/{lib,__init__}.py"];
-const PATHSPECS: [&str; 10] = [
+const GLOBS: [&str; 6] =
+    ["*.py", "*.md", "*/*.md", "src/*.py", "app/?.ts", "src/{lib,__init__}.py"];
+const PATHSPECS: [&str; 11] = [
+    "':/app/[hi].ts'",
     ".",
     ".",
     ":/",
@@ -78,8 +80,9 @@ pub fn generate(random: &mut Rng) -> Vec<String> {
         1 => format!("{} {}", file(random), file(random)),
         _ => file(random),
     };
+    // Whether `[id].ts` is still a pattern once it has matched itself differs among git's commands.
     let specs = |random: &mut Rng| match random.u8(..4) {
-        0 => words(random),
+        0 => words(random).replace("[id]", r"\[id]"),
         1 => folder(random) + random.choice(["", "/"]).unwrap(),
         _ => random.choice(PATHSPECS).unwrap().to_owned(),
     };

@@ -71,7 +71,8 @@ fn try_tree(seed: u64, tally: &mut Tally) {
         let (Outcome { harmed, failed, output }, removes_state) = run_in_copy(&steps);
         let harms = !harmed.is_empty() || removes_state && !held.is_empty();
         let (missed, spared) = (&harmed - &predicted, &predicted - &harmed);
-        let details = format!("seed {seed}: {line}\n  missed {missed:?}, spared {spared:?}\n  {output:?}");
+        let details =
+            format!("seed {seed}: {line}\n  missed {missed:?}, spared {spared:?}\n  {output:?}");
         tally.count("lines", true);
         tally.count("lines that harm", harms);
         tally.count("lines that fail", failed);
@@ -87,13 +88,22 @@ fn try_tree(seed: u64, tally: &mut Tally) {
             let passes = explain(&caller, offered)["verdict"] == "pass";
             let steps: Vec<_> = offered.split(" && ").map(String::from).collect();
             let (Outcome { harmed, failed, output }, removes_state) = run_in_copy(&steps);
-            let details = format!("seed {seed}: {line}\n  {offered}\n  passes: {passes}, {harmed:?} {output:?}");
+            let details = format!(
+                "seed {seed}: {line}\n  {offered}\n  passes: {passes}, {harmed:?} {output:?}"
+            );
             tally.count("offers", true);
-            tally.fault("bad offers", !passes || failed || removes_state || !harmed.is_empty(), &details);
+            tally.fault(
+                "bad offers",
+                !passes || failed || removes_state || !harmed.is_empty(),
+                &details,
+            );
         }
     }
     if tally.faults > earlier {
-        println!("seed {seed}, where the peer holds {held:?}:\n{}", scratch.sh("git status -sb -uall --ignored -- . ':!.claude'"));
+        println!(
+            "seed {seed}, where the peer holds {held:?}:\n{}",
+            scratch.sh("git status -sb -uall --ignored -- . ':!.claude'")
+        );
     }
 }
 

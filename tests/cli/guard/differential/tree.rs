@@ -64,7 +64,8 @@ impl Tree {
         let mut lines = vec![
             "set -e; export GIT_LITERAL_PATHSPECS=1; git init -q".to_owned(),
             "folders() { mkdir -p src/deep app docs dist; }; folders".to_owned(),
-            "printf '%s\\n' dist/ '*.log' .env .claude/worktrees/ | tee both > .gitignore".to_owned(),
+            "printf '%s\\n' dist/ '*.log' .env .claude/worktrees/ | tee both > .gitignore"
+                .to_owned(),
         ];
         lines.extend(committed.iter().map(|file| on("echo F > F", file)));
         lines.push("git add -f .; git commit -qm start; git switch -qc other".to_owned());
@@ -120,12 +121,18 @@ pub fn run(scratch: &Scratch, steps: &[String], held: &[String]) -> Outcome {
         let after = versions(scratch, held);
         let is_git = step.contains("git ");
         // These empty the index or fill it with placeholders, and take no file's content.
-        let only_marks = ["reset", "restore", "--cached", "add -N"].iter().any(|it| step.contains(it));
+        let only_marks =
+            ["reset", "restore", "--cached", "add -N"].iter().any(|it| step.contains(it));
         let stashed = autostashed(scratch, &ran.stdout);
         for ((file, before), after) in held.iter().zip(&before).zip(&after) {
-            let stages = step.contains(" add ") || step.contains(" commit ") || step.contains(" rm ");
+            let stages =
+                step.contains(" add ") || step.contains(" commit ") || step.contains(" rm ");
             let is_staged = before.index != after.index
-                && if only_marks { stages && after.index.is_none() && after.disk.is_none() } else { stages };
+                && if only_marks {
+                    stages && after.index.is_none() && after.disk.is_none()
+                } else {
+                    stages
+                };
             let is_committed = step.contains(" commit ") && before.head != after.head;
             let is_written =
                 before.disk != after.disk || !is_git && before.modified != after.modified;
@@ -163,7 +170,9 @@ fn versions(scratch: &Scratch, files: &[String]) -> Vec<Versions> {
 /// An autostash takes work away and puts it back, so only the stash shows what it took.
 fn autostashed(scratch: &Scratch, output: &str) -> BTreeSet<String> {
     let stash = output.lines().find_map(|line| line.strip_prefix("Created autostash: "));
-    let list = |id| format!("for to in {id} {id}^2; do git diff -z --name-only --no-renames {id}^ $to; done");
+    let list = |id| {
+        format!("for to in {id} {id}^2; do git diff -z --name-only --no-renames {id}^ $to; done")
+    };
     let names = stash.map(|id| scratch.sh(&list(id))).unwrap_or_default();
     names.split_terminator('\0').map(String::from).collect()
 }
