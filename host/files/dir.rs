@@ -23,6 +23,8 @@ use std::{
 const DIRECTORY: OFlags = OFlags::DIRECTORY.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
 const FILE: OFlags = OFlags::NOFOLLOW.union(OFlags::NONBLOCK).union(OFlags::CLOEXEC);
 const OWNER_ONLY: Mode = Mode::RUSR.union(Mode::WUSR);
+/// A directory may be deleted again before it is opened.
+const MOST_CREATIONS: u32 = 4;
 /// After this, a temporary file is abandoned even if some process has its writer's pid.
 const LONGEST_WRITE: Duration = Duration::from_secs(600);
 
@@ -81,8 +83,11 @@ impl Dir {
     /// The same, creating it and its parents if need be.
     pub fn create(path: &Path) -> Result<Self> {
         let create = || DirBuilder::new().recursive(true).mode(0o700).create(path);
-        Self::open(path)
-            .or_else(|_| create().and_then(|()| Self::open(path)))
+        let retry = |opened: io::Result<Self>, _| {
+            opened.or_else(|_| create().and_then(|()| Self::open(path)))
+        };
+        (0..MOST_CREATIONS)
+            .fold(Self::open(path), retry)
             .with_context(|| format!("cannot use {} as a directory", path.display()))
     }
 
