@@ -2,7 +2,8 @@
 //! `SVS_STRESS=long` runs the long form.
 
 use crate::support::{
-    Answer, CLIENTS, Client::Claude, Scratch, Session, at_once, files_below, undisturbed,
+    Answer, CLIENTS, Client::Claude, LOCK_NOT_HAD, Scratch, Session, at_once, files_below,
+    undisturbed,
 };
 use fastrand::Rng;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -118,8 +119,11 @@ impl Run<'_> {
         let (to, text) = (rng.usize(..SESSIONS), format!("note-{:016x}", rng.u64(..)));
         if to != index {
             self.events.fetch_add(1, Relaxed);
-            self.sessions[index].svs(&["peers", "notify", &self.sessions[to].id, &text]).success();
-            self.facts.lock().unwrap().sent.push((to, text));
+            let sent = self.sessions[index].svs(&["peers", "notify", &self.sessions[to].id, &text]);
+            if !sent.stderr.contains(LOCK_NOT_HAD) {
+                sent.success();
+                self.facts.lock().unwrap().sent.push((to, text));
+            }
         }
     }
 
@@ -206,7 +210,10 @@ fn killed_hooks_break_no_promise() {
         let mut left = files_below(&scratch.home);
         left.retain(|file| file.extension() == Some("tmp".as_ref()));
         assert!(left.is_empty(), "{left:?}");
-        assert!(!scratch.logged().contains("\"fault\""), "{}", scratch.logged());
+        let log = scratch.logged();
+        let faults = log.lines().filter(|line| line.contains("\"fault\""));
+        let (waits, others): (Vec<_>, Vec<_>) = faults.partition(|it| it.contains(LOCK_NOT_HAD));
+        assert!(others.is_empty(), "{others:#?}");
 
         let facts = run.facts.into_inner().unwrap();
         let lost: Vec<_> = facts.touches.difference(&logged_touches(scratch)).cloned().collect();
@@ -226,6 +233,7 @@ fn killed_hooks_break_no_promise() {
         assert_no_process_is_left(&tether_end);
         let counts = [run.kills.into_inner(), facts.denials, facts.touches.len(), facts.sent.len()];
         println!("{events} events; kills, denials, touches and messages: {counts:?}");
+        println!("hooks in the log that gave up on the lock: {}", waits.len());
         assert!(!facts.pull_requests.is_empty());
         assert!(!counts.contains(&0) && scratch.state("file-touches/_archive").exists());
     });

@@ -8,6 +8,8 @@ use std::{
     thread,
 };
 
+pub const LOCK_NOT_HAD: &str = "for over a second";
+
 /// Runs `act` for each item on a thread of its own, all from the same instant.
 pub fn at_once<T: Sync, R: Send>(items: &[T], act: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let (start, act) = (&Barrier::new(items.len()), &act);
@@ -31,7 +33,7 @@ pub fn undisturbed(new: fn() -> Scratch, story: impl Fn(&Scratch)) {
         let Err(failure) = panic::catch_unwind(AssertUnwindSafe(|| story(&scratch))) else {
             return;
         };
-        if tries_left == 0 || !scratch.logged().contains("for over a second") {
+        if tries_left == 0 || !scratch.logged().contains(LOCK_NOT_HAD) {
             panic::resume_unwind(failure);
         }
         // Past the test harness's capture, so that it shows although the next try passes.

@@ -7,7 +7,7 @@ mod scratch;
 mod session;
 mod sleeper;
 
-pub use crowd::{at_once, undisturbed};
+pub use crowd::{LOCK_NOT_HAD, at_once, undisturbed};
 pub use disk::files_below;
 pub use guests::{POLICIES, guest};
 pub use scratch::{Answer, BINARY, Scratch, fixture, time_ago};
