@@ -22,7 +22,7 @@ e2e:
 
 # Run the long form of the fault tests
 stress:
-    SVS_STRESS=long cargo test --workspace --test cli stress
+    SVS_STRESS=long cargo test --workspace --test cli stress -- --nocapture
 
 # Time the hook beside /bin/cat, ralon and hcom: all rows, or those that match
 [positional-arguments]
