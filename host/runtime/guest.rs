@@ -60,15 +60,13 @@ pub struct Guest {
 
 impl Guest {
     pub fn built_ins() -> impl Iterator<Item = Self> {
-        BUILT_INS.iter().map(|(name, _)| Self {
-            key: format!("{name}-{}", env!("BUILT_INS_KEY")),
-            ..Self::new(name, None)
-        })
+        BUILT_INS.iter().map(|(name, _)| Self::new(name, None))
     }
 
     pub fn new(name: &str, file: Option<PathBuf>) -> Self {
+        let key = file.is_none().then(|| format!("{name}-{}", env!("BUILT_INS_KEY")));
         let (name, world) = (name.to_owned(), World::of(name));
-        Self { name, world, file, key: String::new(), declaration: None, failure: None }
+        Self { name, world, file, key: key.unwrap_or_default(), declaration: None, failure: None }
     }
 
     /// None for a built-in, and for a file that could not be read.
