@@ -26,9 +26,9 @@ pub struct Project {
 /// A real path in one of the project's checkouts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Place {
-    pub checkout: PathBuf,
-    /// Relative to `checkout`; empty for its root.
+    /// Relative to `checkout`; empty for its root. First, since it mostly settles a comparison.
     pub path: String,
+    pub checkout: PathBuf,
 }
 
 impl Place {

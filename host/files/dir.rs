@@ -137,11 +137,19 @@ impl Dir {
 
     /// In no order.
     pub fn names(&self) -> Vec<String> {
+        self.each_name().collect()
+    }
+
+    /// How many names it has, if no more than `most`.
+    pub fn count(&self, most: usize) -> usize {
+        self.each_name().take(most).count()
+    }
+
+    fn each_name(&self) -> impl Iterator<Item = String> {
         let entries = unix::Dir::read_from(&self.fd).into_iter().flatten().map_while(Result::ok);
         entries
             .filter_map(|entry| entry.file_name().to_str().ok().map(str::to_owned))
             .filter(|name| name != "." && name != "..")
-            .collect()
     }
 
     pub fn stamp(&self, name: &str) -> Option<Stamp> {

@@ -97,9 +97,8 @@ pub fn register(
         if is_log_full {
             faults.check(state.rotate());
         }
-        if matches!(kind, EventKind::SessionStart | EventKind::Prompt)
-            || state.is_due_for_sweep(lock)
-        {
+        let begins_work = matches!(kind, EventKind::SessionStart | EventKind::Prompt);
+        if state.is_due_for_sweep(lock) || begins_work && state.is_quick_to_sweep() {
             faults.check(state.sweep(lock));
         }
     }

@@ -67,22 +67,25 @@ impl Trail {
 type Trails = BTreeMap<Place, BTreeMap<String, Trail>>;
 
 impl State {
-    fn trails(&self, scope: Scope) -> Trails {
-        let mut trails = Trails::new();
+    /// The lines within `scope`, and apart from them those that are dated in the future.
+    fn trails(&self, scope: Scope) -> (Trails, Vec<Touch>) {
+        let (mut trails, mut future) = (Trails::new(), Vec::new());
         if scope.is_empty() {
-            return trails;
+            return (trails, future);
         }
         let reads_all =
             scope.len() > MOST_SEARCHES || scope.contains(&"") || self.project.ignores_case();
         for name in [LOG, LEDGER] {
             self.search(name, if reads_all { &[""] } else { scope }, |line| {
-                if let Some(place) = line.place(&self.project) {
+                if line.ts.is_future_dated(self.now) {
+                    future.push(line);
+                } else if let Some(place) = line.place(&self.project) {
                     let sessions = trails.entry(self.project.key(place)).or_default();
                     sessions.entry(line.session_id.clone()).or_default().add(line);
                 }
             });
         }
-        trails
+        (trails, future)
     }
 
     /// At least the holdings within `scope`, of sessions that are not gone, in order of place.
@@ -91,7 +94,7 @@ impl State {
     }
 
     pub fn survey(&self, scope: Scope) -> Survey {
-        Survey(self.trails(scope))
+        Survey(self.trails(scope).0)
     }
 
     /// The holdings no longer count. Claims are not affected.
@@ -125,7 +128,7 @@ impl State {
     /// Passes every holding of one session on to another.
     pub fn hand_over(&self, from: &str, to: &str) -> Result<()> {
         let mut lines = Vec::new();
-        for (place, trails) in self.trails(&[""]) {
+        for (place, trails) in self.trails(&[""]).0 {
             for touch in trails.get(from).into_iter().flat_map(Trail::unreleased) {
                 lines.push(Touch { session_id: to.to_owned(), ..touch.clone() });
                 lines.push(self.marked(Mark::Release, &place, from, touch.ts));
@@ -138,7 +141,8 @@ impl State {
     pub(super) fn compact_ledger(&self) -> Result<()> {
         let mut records = HashMap::new();
         let mut bytes = Vec::new();
-        for (place, trails) in self.trails(&[""]) {
+        let (all, mut future) = self.trails(&[""]);
+        for (place, trails) in all {
             for (id, trail) in trails {
                 let Some((record, _)) =
                     records.entry(id.clone()).or_insert_with(|| self.record(&id))
@@ -158,21 +162,10 @@ impl State {
                 bytes.extend(trail.unreleased().flat_map(json_line));
             }
         }
-        bytes.extend(self.lines_from_the_future().into_iter().flatten());
+        // They count again if it is our clock that is wrong, and it is put right.
+        future.retain(|line| !self.has_expired(line.ts));
+        bytes.extend(future.iter().map(json_line).collect::<BTreeSet<_>>().into_iter().flatten());
         self.dir()?.replace(LEDGER, &bytes)
-    }
-
-    /// They count again if it is our clock that is wrong, and it is put right.
-    fn lines_from_the_future(&self) -> BTreeSet<Vec<u8>> {
-        let mut lines = BTreeSet::new();
-        for name in [LOG, LEDGER] {
-            self.search_any_date(name, &[""], |line| {
-                if line.ts.is_future_dated(self.now) && !self.has_expired(line.ts) {
-                    lines.insert(json_line(&line));
-                }
-            });
-        }
-        lines
     }
 
     fn marked(&self, mark: Mark, place: &Place, session: &str, ts: Time) -> Touch {
@@ -190,14 +183,22 @@ impl Survey {
     }
 
     pub fn holdings(&self, state: &State) -> Vec<Holding> {
+        self.holdings_of(state, |id| state.session(id))
+    }
+
+    /// For a caller that has read the sessions already.
+    pub fn holdings_of(
+        &self,
+        state: &State,
+        session: impl Fn(&str) -> Option<Session>,
+    ) -> Vec<Holding> {
         let mut sessions: HashMap<&str, Option<Arc<Session>>> = HashMap::new();
         let mut holdings = Vec::new();
         for (key, trails) in &self.0 {
             let first = holdings.len();
             for (id, trail) in trails {
-                let present = || {
-                    state.session(id).filter(|found| found.presence != Presence::Gone).map(Arc::new)
-                };
+                let present =
+                    || session(id).filter(|found| found.presence != Presence::Gone).map(Arc::new);
                 if let Some(holder) = sessions.entry(id).or_insert_with(present) {
                     holdings.extend(held_by(holder, key, trail, state));
                 }

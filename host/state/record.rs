@@ -2,7 +2,7 @@
 
 use crate::{clock::Time, files::Stamp, os::Process, project::Place, text};
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, value::RawValue};
 use std::path::{Path, PathBuf};
 
 const UNTITLED: &str = "(untitled)";
@@ -48,7 +48,7 @@ pub struct Record {
 pub fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
     from: D,
 ) -> Result<T, D::Error> {
-    Ok(serde_json::from_value(Value::deserialize(from)?).unwrap_or_default())
+    Ok(serde_json::from_str(<&RawValue>::deserialize(from)?.get()).unwrap_or_default())
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

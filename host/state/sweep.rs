@@ -17,6 +17,7 @@ use std::{
 };
 
 const INTERVAL: Duration = Duration::from_secs(60);
+const FEW_RECORDS: usize = 24;
 /// How long unread messages outlive their session's record.
 const ORPHANED_INBOX: Duration = Duration::from_secs(7 * 24 * 3600);
 const MOST_ARCHIVED_LOG_BYTES: u64 = 64 << 20;
@@ -35,6 +36,12 @@ impl State {
                 || self.now.since(file.modified()) > INTERVAL
                 || file.modified().is_future_dated(self.now)
         })
+    }
+
+    /// A sweep reads every record, so with many it waits until it is due.
+    pub fn is_quick_to_sweep(&self) -> bool {
+        let count = |path| self.folder(path).map_or(0, |folder| folder.count(FEW_RECORDS + 1));
+        count(sessions::LIVE) + count(sessions::ARCHIVE) <= FEW_RECORDS
     }
 
     pub fn sweep(&self, lock: &Lock) -> Result<Swept> {

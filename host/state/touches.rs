@@ -22,7 +22,7 @@ const ROTATE_AT_LINES: usize = 1000;
 const LINES_KEPT: usize = 200;
 /// Lines are counted only once the log could have enough of them.
 const SHORTEST_LINE: u64 = 64;
-const CHUNK: usize = 32 << 10;
+const CHUNK: usize = 24 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -94,19 +94,12 @@ impl State {
     pub fn touches(&self) -> Vec<Touch> {
         let mut touches = Vec::new();
         self.search(LOG, &[""], |touch| touches.push(touch));
+        touches.retain(|touch| !touch.ts.is_future_dated(self.now));
         touches
     }
 
-    /// Visits at least the lines that mention one of `paths`, unless they are future-dated.
+    /// Visits at least the lines that mention one of `paths`.
     pub(super) fn search(&self, name: &str, paths: &[&str], mut visit: impl FnMut(Touch)) {
-        self.search_any_date(name, paths, |line| {
-            if !line.ts.is_future_dated(self.now) {
-                visit(line);
-            }
-        });
-    }
-
-    pub(super) fn search_any_date(&self, name: &str, paths: &[&str], mut visit: impl FnMut(Touch)) {
         let needles: Vec<_> = paths.iter().flat_map(|path| spellings(needle(path))).collect();
         let finders: Vec<_> = needles.iter().map(Finder::new).collect();
         self.each_chunk(name, |chunk| {
@@ -126,19 +119,19 @@ impl State {
         });
     }
 
-    /// Whole lines, through one small buffer: fresh memory would cost more than the reading.
+    /// Whole lines, through a buffer on the stack: fresh memory would cost more than the reading.
     fn each_chunk(&self, name: &str, mut visit: impl FnMut(&[u8])) {
-        let Some(file) = self.dir().ok().and_then(|dir| dir.file(name)) else { return };
-        let mut buffer = Vec::with_capacity(CHUNK);
-        loop {
-            let room = CHUNK - buffer.len();
-            if (&file).take(room as u64).read_to_end(&mut buffer).unwrap_or(0) < room {
-                return visit(&buffer);
-            }
-            let whole = memchr::memrchr(b'\n', &buffer).map_or(CHUNK, |at| at + 1);
+        let Some(mut file) = self.dir().ok().and_then(|dir| dir.file(name)) else { return };
+        let (mut buffer, mut kept) = ([0; CHUNK], 0);
+        while let Ok(read @ 1..) = file.read(&mut buffer[kept..]) {
+            let filled = kept + read;
+            let overlong = if filled == CHUNK { CHUNK } else { 0 };
+            let whole = memchr::memrchr(b'\n', &buffer[..filled]).map_or(overlong, |at| at + 1);
             visit(&buffer[..whole]);
-            buffer.drain(..whole);
+            buffer.copy_within(whole..filled, 0);
+            kept = filled - whole;
         }
+        visit(&buffer[..kept]);
     }
 
     /// Returns whether the log is due for [`State::rotate`].

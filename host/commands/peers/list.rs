@@ -59,7 +59,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let (root, sessions) = (&state.project.root, present_sessions(state));
     // The list is right without it, so an ambiguous caller is no error here.
     let caller = sessions.first().and_then(|_| context.caller().ok()?);
-    let mut held = held_files(state);
+    let mut held = held_files(state, &sessions);
     let rows = sessions.iter().map(|session| {
         let (record, id) = (&session.record, &session.record.session_id);
         let checkout = record.checkout(root);
@@ -88,9 +88,11 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
 }
 
 /// By session. With no holdings to confirm, no git is started.
-fn held_files(state: &State) -> HashMap<String, BTreeSet<Place>> {
+fn held_files(state: &State, sessions: &[Session]) -> HashMap<String, BTreeSet<Place>> {
+    let by_id: HashMap<_, _> = sessions.iter().map(|it| (&*it.record.session_id, it)).collect();
+    let holdings = state.survey(&[""]).holdings_of(state, |id| by_id.get(id).copied().cloned());
     let mut held: HashMap<_, BTreeSet<_>> = HashMap::new();
-    for file in Witness::default().confirm(state, state.holdings(&[""])) {
+    for file in Witness::default().confirm(state, holdings) {
         for holding in file.holdings {
             held.entry(holding.session_id().to_owned()).or_default().insert(holding.place);
         }
