@@ -29,6 +29,10 @@ stress:
 bench *filters:
     tools/bench "$@"
 
+# List the functions that common events run, for the linker to put side by side
+order:
+    tools/order-functions
+
 # Make the release archive, with completions, in target/dist
 dist:
     tools/dist

@@ -10,7 +10,16 @@ use std::{
 
 fn main() -> io::Result<()> {
     fingerprint_built_ins()?;
-    link_statically()
+    for arguments in [static_linking()?, function_order()] {
+        if can_link_with(&arguments)? {
+            arguments.iter().for_each(|word| println!("cargo::rustc-link-arg-bins={word}"));
+        }
+    }
+    Ok(())
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_default()
 }
 
 /// The key under which this binary's built-in guests are cached.
@@ -29,13 +38,12 @@ fn fingerprint_built_ins() -> io::Result<()> {
 /// Dynamic loading costs a third of a hook's time. `-C target-feature=+crt-static` would avoid it,
 /// but a package cannot ask for that, and `cargo install --git` reads no `.cargo/config.toml`. So the
 /// linker is given stand-ins for the shared C libraries, which name the static ones.
-fn link_statically() -> io::Result<()> {
+fn static_linking() -> io::Result<Vec<String>> {
     println!("cargo::rerun-if-env-changed=SVS_LINK_DYNAMIC");
-    let variable = |name| env::var(name).unwrap_or_default();
     let is_native_glibc =
         variable("TARGET") == variable("HOST") && variable("TARGET").ends_with("-linux-gnu");
     if !is_native_glibc || !variable("SVS_LINK_DYNAMIC").is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let archives = [
         "libc.a",
@@ -48,17 +56,40 @@ fn link_statically() -> io::Result<()> {
         "libutil.a",
     ];
     let Some(archives) = archives.into_iter().map(find_archive).collect::<Option<Vec<_>>>() else {
-        return Ok(());
+        return Ok(Vec::new());
     };
     let script = format!("GROUP({})\n", archives.join(" "));
     let folder = PathBuf::from(variable("OUT_DIR"));
     for library in ["c", "m", "gcc_s", "pthread", "dl", "rt", "util"] {
         fs::write(folder.join(format!("lib{library}.so")), &script)?;
     }
-    for argument in [&format!("-L{}", folder.display()), "-static", "-no-pie"] {
-        println!("cargo::rustc-link-arg-bins={argument}");
+    Ok(vec![format!("-L{}", folder.display()), "-static".into(), "-no-pie".into()])
+}
+
+/// A hook runs a tenth of the binary's code. Side by side, that takes far fewer page faults. The
+/// kernel maps 64 KiB at each, and does so fastest where they line up with the file's own.
+fn function_order() -> Vec<String> {
+    println!("cargo::rerun-if-changed=host/hot.ld");
+    if variable("PROFILE") != "release" || variable("CARGO_CFG_TARGET_OS") != "linux" {
+        return Vec::new();
     }
-    Ok(())
+    let script = format!("{}/host/hot.ld", variable("CARGO_MANIFEST_DIR"));
+    vec!["-T".into(), script, "-Wl,-z,max-page-size=65536".into()]
+}
+
+/// Both are only speed-ups, and not every linker that a user may have chosen takes them.
+fn can_link_with(arguments: &[String]) -> io::Result<bool> {
+    if arguments.is_empty() {
+        return Ok(false);
+    }
+    let probe = PathBuf::from(variable("OUT_DIR")).join("probe.rs");
+    fs::write(&probe, "fn main() {}")?;
+    let mut rustc = Command::new(variable("RUSTC"));
+    rustc.arg(&probe).args(["--target", &variable("TARGET"), "--out-dir", &variable("OUT_DIR")]);
+    rustc.args(variable("CARGO_ENCODED_RUSTFLAGS").split_terminator('\x1f'));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    rustc.args(arguments.iter().map(|word| format!("-Clink-arg={word}")));
+    Ok(rustc.output()?.status.success())
 }
 
 /// Its quoted path. None where the static C library is not installed.

@@ -86,13 +86,14 @@ impl<'a> Scanner<'a> {
     }
 
     fn string(&mut self) -> bool {
-        self.advance(1);
-        while let Some(quote) = memchr(b'"', self.rest) {
+        let mut from = 1;
+        while let Some(quote) = memchr(b'"', &self.rest[from..]).map(|at| from + at) {
             let backslashes = self.rest[..quote].iter().rev().take_while(|&&b| b == b'\\').count();
-            self.advance(quote + 1);
             if backslashes % 2 == 0 {
+                self.advance(quote + 1);
                 return true;
             }
+            from = quote + 1 + surely_inside(&self.rest[quote - 1..]);
         }
         self.rest = &[];
         false
@@ -124,4 +125,25 @@ impl<'a> Scanner<'a> {
         // A number at the very end may have lost digits.
         !rest.is_empty() && matches!(word, b"true" | b"false" | b"null" | [b'-' | b'0'..=b'9', ..])
     }
+}
+
+/// How far a string surely goes on after the first two of `bytes`. Source code is full of `\"`, and
+/// a search for each is slow, so this takes eight bytes at a time while every quote has one backslash.
+fn surely_inside(bytes: &[u8]) -> usize {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
+    // The high bit of each byte is set where it differs from `byte`.
+    let differs = |window: &[u8; 10], at: usize, byte: u8| {
+        let word = u64::from_le_bytes(window[at..at + 8].try_into().unwrap_or_default());
+        let difference = word ^ u64::from_le_bytes([byte; 8]);
+        ((difference & LOW_BITS) + LOW_BITS) | difference
+    };
+    let mut rest = bytes;
+    while let Some(window) = rest.first_chunk() {
+        let is_escaped = !differs(window, 1, b'\\') & differs(window, 0, b'\\');
+        if (differs(window, 2, b'"') | is_escaped | LOW_BITS) != u64::MAX {
+            break;
+        }
+        rest = &rest[8..];
+    }
+    bytes.len() - rest.len()
 }

@@ -46,6 +46,20 @@ fn strings_survive_and_no_part_passes_for_the_whole() {
 }
 
 #[test]
+fn a_long_string_ends_where_it_does_among_any_escapes() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let pieces = ["\"", "\"", "\\", "a", "word ", "\u{a2}", "\u{71c}"];
+    for _ in 0..5000 {
+        let text: String =
+            (0..random.usize(..40)).map(|_| random.choice(pieces).unwrap()).collect();
+        let value = json!({"a": text, "b": [text], "c": "the \"end\""});
+        let source = value.to_string();
+        assert!(Json::parse(source.as_bytes()).is_whole(), "{source}");
+        assert_same(&Json::parse(source.as_bytes()), &value, 3);
+    }
+}
+
+#[test]
 fn what_is_not_unicode_is_replaced() {
     let broken = Json::parse(b"\"\\ud83d \\ude00\\ud83d\\u0041\xff\\\\ud83d\"");
     let text = "\u{fffd} \u{fffd}\u{fffd}A\u{fffd}\\ud83d";
