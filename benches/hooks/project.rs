@@ -23,13 +23,13 @@ pub struct Size {
 impl Size {
     /// A few touches short of a rotation, so the log is as long as it gets. The large one has rotated.
     pub const USUAL: Self = Self { sessions: 8, touches: 990, holdings: 200 };
-    pub const LARGE: Self = Self { sessions: 100, touches: 10_590, holdings: 2000 };
+    pub const CROWDED: Self = Self { sessions: 100, touches: 100, holdings: 100 };
+    pub const LARGE: Self = Self { sessions: 80, touches: 10_590, holdings: 2000 };
 }
 
 pub struct Project {
     pub scratch: Scratch,
     pub binary: PathBuf,
-    pub size: Size,
     clients: Vec<Sleeper>,
     log: String,
 }
@@ -52,10 +52,9 @@ impl Project {
         let file = |index: usize| format!("src/module{}/file{index}.rs", index % 20);
         (0..size.holdings).for_each(|index| scratch.write(file(index), "a\n"));
         scratch.sh("git add -A && git commit -qm files");
-        (0..size.holdings).for_each(|index| scratch.write(file(index), "b\n"));
+        (0..size.holdings).for_each(|index| scratch.write(file(index), "changed\n"));
         let clients = (0..size.sessions).map(|_| Sleeper::new()).collect();
-        let mut project =
-            Self { scratch, binary: binary.to_owned(), size, clients, log: String::new() };
+        let mut project = Self { scratch, binary: binary.to_owned(), clients, log: String::new() };
         let clients = CLIENTS.map(|client| format!("--client={}", client.name()));
         Answer::of(project.svs(&["init"]).args(clients), b"").success();
         for touch in 0..size.touches {

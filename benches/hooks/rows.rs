@@ -271,6 +271,7 @@ fn commands(project: &Project) -> Vec<Row<'_>> {
 /// Projects of the usual size that differ in one thing.
 pub struct SpecialProjects {
     plain: Project,
+    crowded: Project,
     with_policies: Vec<(&'static str, Project)>,
 }
 
@@ -306,7 +307,9 @@ impl SpecialProjects {
         let with_policies = policies
             .into_iter()
             .filter_map(|(name, file, copies)| Some((name, with(Path::new(file), copies)?)));
-        Self { plain: Project::new(binary, Size::USUAL), with_policies: with_policies.collect() }
+        let (plain, crowded) =
+            (Project::new(binary, Size::USUAL), Project::new(binary, Size::CROWDED));
+        Self { plain, crowded, with_policies: with_policies.collect() }
     }
 
     pub fn rows(&self) -> Vec<Row<'_>> {
@@ -351,6 +354,13 @@ impl SpecialProjects {
                 run
             })
             .every(60),
+            Row::new("svs-host peers list, 100 sessions that each hold a file", move || {
+                Run::new(self.crowded.svs(&["peers", "list"]), "", |answer| {
+                    assert_eq!(answer.success().stdout.matches("holds").count(), 100)
+                })
+            })
+            .every(10)
+            .of_a_command(),
             Row::new("svs-host test-policy, 1,000 cases", move || {
                 Run::new(project.svs(&["test-policy", "../many.cases"]), "", |answer| {
                     assert!(answer.success().stdout.contains("1000 passed"))
