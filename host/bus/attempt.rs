@@ -1,6 +1,10 @@
 //! What a shell call set out to ship, kept from its start until the result is known.
 
-use super::{Occasion, github::Selector, reflog, status};
+use super::{
+    Occasion,
+    github::{OtherUrls, Selector},
+    reflog, status,
+};
 use crate::{
     clock::Time,
     files::paths,
@@ -43,6 +47,7 @@ pub struct Attempt {
     /// The line also runs something that prints like a push, or like a commit that failed.
     pub rehearses_push: bool,
     pub shows_status: bool,
+    pub other_urls: OtherUrls,
     /// Set once the call has returned with work still running.
     pub background: Option<Background>,
     /// The keys of the findings that are on the bus already.
@@ -139,7 +144,10 @@ impl Attempt {
             outstanding: steps.len(),
             steps,
             rehearses_push: git_with("push", &["--dry-run", "-n"]),
-            shows_status: git_with("status", &[]) || git_with("commit", &["--dry-run"]),
+            shows_status: git_with("status", &[])
+                || git_with("commit", &["--dry-run"])
+                || git_with("stash", &["pop", "apply"]),
+            other_urls: OtherUrls::of(script),
             background: None,
             published: Vec::new(),
         })

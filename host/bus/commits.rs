@@ -10,7 +10,7 @@ use super::{
 };
 use crate::git::Repository;
 
-/// A commit that finds nothing to do prints one of these, even with `-q`.
+/// A commit that finds nothing to do starts a line with one of these, even with `-q`.
 const NOTHING_COMMITTED: [&str; 3] =
     ["nothing to commit", "nothing added to commit", "no changes added to commit"];
 
@@ -160,7 +160,7 @@ fn by_git(
     // Known messages first, so that what is left over can only belong to the other steps.
     wanted.sort_by_key(|one| !unclaimed.iter().any(|made| one.fits(&made.subject)));
     for (turn, one) in wanted.iter().enumerate() {
-        match quiet_commit(inquiry, git, &wanted[turn..], &unclaimed, printed.len()) {
+        match quiet_commit(inquiry, git, &wanted[turn..], &unclaimed, printed) {
             Ok(at) => ours.push(unclaimed.remove(at)),
             Err(why) => {
                 steps.retain(|index| *index != one.index);
@@ -194,14 +194,16 @@ fn quiet_commit(
     git: &Repository,
     wanted: &[Wanted],
     candidates: &[Made],
-    printed: usize,
+    printed: &[Commit],
 ) -> Result<usize, &'static str> {
     let one = &wanted[0];
     let succeeded = inquiry.succeeded(one.step);
     let is_proven = succeeded == Some(true) && !one.step.is_astray;
     let attempted = inquiry.steps(|aim| matches!(aim, Aim::Commit { .. })).len();
-    let came_to_nothing = !inquiry.attempt.shows_status
-        && inquiry.lines_with(&NOTHING_COMMITTED) >= attempted.saturating_sub(printed).max(1);
+    let is_refusal = |line: &&str| NOTHING_COMMITTED.iter().any(|words| line.starts_with(words));
+    let refusals = inquiry.output.lines().filter(is_refusal).count();
+    let came_to_nothing =
+        !inquiry.attempt.shows_status && refusals >= attempted.saturating_sub(printed.len()).max(1);
     if succeeded == Some(false) || came_to_nothing && !is_proven {
         return Err("the command failed");
     }
@@ -212,6 +214,11 @@ fn quiet_commit(
     let mut fitting = those(&|made| one.fits(&made.subject));
     let mut alike = wanted.iter().filter(|other| other.subject == one.subject).count();
     if fitting.is_empty() {
+        if printed.len() >= attempted
+            && printed.iter().any(|it| one.fits(&attempt::subject(&it.msg)))
+        {
+            return Err("the output names a commit that this repository does not show");
+        }
         // Only success, or the rarity of an amend, ties a commit of unknown wording to this call.
         fitting = those(&|made| is_proven || one.subject.is_none() && made.amend == Some(true));
         let is_made = |other: &&Wanted| inquiry.succeeded(other.step) == Some(true);

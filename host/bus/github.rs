@@ -6,6 +6,7 @@ use super::{
     inquiry::{Finding, Inquiry, Shipped},
     ledger::{Ledger, Made},
     record::PullRequest,
+    status,
 };
 use crate::{runtime::wit::shell, text};
 use serde::{Deserialize, Serialize};
@@ -83,7 +84,7 @@ impl Selector {
         });
         let has_unknown_word = |command: &shell::Command| {
             !command.literal
-                && ["merge", "ready"].iter().any(|verb| super::status::runs(command, "gh", verb))
+                && ["merge", "ready"].iter().any(|verb| status::runs(command, "gh", verb))
         };
         Self {
             is_doubtful: word.is_none() && script.commands.iter().any(has_unknown_word),
@@ -118,6 +119,31 @@ fn announcement(line: &str, merges: bool) -> Option<(Selector, &'static str)> {
     Some((Selector { number, repository, ..Selector::default() }, state))
 }
 
+/// Where the line has other commands that print a pull request's URL just as `create` does.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct OtherUrls {
+    before: bool,
+    after: bool,
+}
+
+impl OtherUrls {
+    pub fn of(script: &shell::Script) -> Self {
+        let runs_pr = |command: &shell::Command, verb| {
+            status::runs(command, "gh", "pr") && status::runs(command, "gh", verb)
+        };
+        let creates =
+            |command: &shell::Command| runs_pr(command, "create") || runs_pr(command, "new");
+        let prints = |command: &shell::Command| {
+            let selects_url = ["pr", "api"].iter().any(|group| status::runs(command, "gh", group))
+                && command.argv.iter().any(|word| word.contains(".url"));
+            !creates(command) && (runs_pr(command, "edit") || selects_url)
+        };
+        let commands = &script.commands;
+        let (before, after) = commands.split_at(commands.iter().position(creates).unwrap_or(0));
+        Self { before: before.iter().any(prints), after: after.iter().any(prints) }
+    }
+}
+
 /// `create` prints the URL alone on a line. So does its refusal to open a second one.
 fn created(output: &str) -> Vec<Option<(u64, &str)>> {
     let mut previous = "";
@@ -130,13 +156,26 @@ fn created(output: &str) -> Vec<Option<(u64, &str)>> {
     output.lines().map(str::trim_end).filter_map(url).collect()
 }
 
+/// Those of the output's URLs that the line's `create` commands printed, in their order.
+fn own_urls<'a>(inquiry: &Inquiry<'a>) -> Vec<Option<(u64, &'a str)>> {
+    let (mut urls, others) = (created(inquiry.output), inquiry.attempt.other_urls);
+    if others.before {
+        // The last ones are theirs only if each of them printed one, and nothing later did.
+        let creates = inquiry.steps(|aim| matches!(aim, Aim::Create { .. }));
+        let is_sure =
+            !others.after && creates.iter().all(|(_, step)| inquiry.succeeded(step) == Some(true));
+        crate::state::keep_newest(&mut urls, if is_sure { creates.len() } else { 0 });
+    }
+    urls
+}
+
 pub fn find(inquiry: &Inquiry) -> Vec<Finding> {
     let steps = inquiry.steps(|aim| matches!(aim, Aim::Create { .. } | Aim::Change { .. }));
     if steps.is_empty() {
         return Vec::new();
     }
     let mut opened = Made::read(inquiry.occasion.state, inquiry.occasion.session).pull_requests;
-    let mut urls = created(inquiry.output).into_iter();
+    let mut urls = own_urls(inquiry).into_iter();
     let mut findings = Vec::new();
     for (index, step) in steps {
         let found = match &step.aim {
@@ -150,7 +189,7 @@ pub fn find(inquiry: &Inquiry) -> Vec<Finding> {
                     opened.push(Opened::by(step, url));
                     PullRequest { number, url: Some(url.to_owned()), state: state.to_owned() }
                 })
-                .ok_or("gh printed no new pull request's URL"),
+                .ok_or("gh printed no URL that is surely a new pull request's"),
         };
         match found {
             Ok(request) => findings.push(Finding {

@@ -6,7 +6,7 @@ use super::{
     github::Opened,
     inquiry::{Finding, Inquiry, Shipped},
     ledger::{Ledger, Made, Open},
-    record::{COMPLETED, RUNNING},
+    record::{COMPLETED, Commit, RUNNING},
     tree::{self, Fields},
 };
 use crate::{
@@ -154,7 +154,13 @@ impl Occasion<'_> {
         }
         for batch in findings.chunk_by(|one, other| one.root == other.root) {
             let fields = batch.iter().map(|finding| match &finding.shipped {
-                Shipped::Commit(commit) => ("last_commit".into(), json!(commit)),
+                Shipped::Commit(Commit { sha, msg }) => {
+                    // The file is read with `cat` and `jq -r`, so JSON's escapes are not enough.
+                    (
+                        "last_commit".into(),
+                        json!(Commit { sha: sha.clone(), msg: text::plain(msg) }),
+                    )
+                }
                 Shipped::Push(push) => ("last_push".into(), json!(push)),
                 Shipped::PullRequest(request) => ("last_pr".into(), json!(request)),
             });
@@ -167,8 +173,11 @@ impl Occasion<'_> {
         })
     }
 
-    fn publish(&self, root: &Path, fields: Fields) -> Result<()> {
-        let folder = tree::folder_name(root);
+    fn publish(&self, root: &Path, mut fields: Fields) -> Result<()> {
+        let (folder, project) = (tree::folder_name(root), &self.state.project.root);
+        if root != project {
+            fields.insert("project_path".into(), json!(files::paths::text(project)));
+        }
         for (field, value) in &fields {
             debug!("bus: {folder}: {field} = {value}");
         }

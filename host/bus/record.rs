@@ -2,7 +2,7 @@
 
 use crate::{clock::Time, state::lenient, text};
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub const RUNNING: &str = "running";
 pub const COMPLETED: &str = "completed";
@@ -14,6 +14,9 @@ pub struct Record {
     /// The main checkout. Only the records that svs-host has published to have it.
     #[serde(default, deserialize_with = "lenient")]
     pub repo_path: Option<PathBuf>,
+    /// The session's own project, if that is not this repository.
+    #[serde(default, deserialize_with = "lenient", skip_serializing_if = "Option::is_none")]
+    project_path: Option<PathBuf>,
     pub session_id: String,
     #[serde(default, deserialize_with = "lenient")]
     pub started_at: Time,
@@ -65,6 +68,11 @@ impl Commit {
 impl Record {
     pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
         serde_json::from_slice(text::without_bom(bytes)).ok()
+    }
+
+    /// Where the session's own record and inbox are.
+    pub fn project(&self) -> Option<&Path> {
+        self.project_path.as_deref().or(self.repo_path.as_deref())
     }
 
     pub fn is_running(&self) -> bool {

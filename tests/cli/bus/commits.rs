@@ -18,6 +18,8 @@ fn a_commit_is_recorded_however_it_is_made() {
             "git commit -qam kept && false",
             "git commit -qam first; git commit -qm 'nothing left'",
             "git commit -qam 'then status'; git status",
+            "git commit -qam 'Handle nothing to commit'; git log --oneline -1",
+            "git stash -q; git commit -q --allow-empty -m 'then pop'; git stash pop",
             "git commit -am piped 2>&1 | tail -1",
             "seq 1 900; git commit -am 'Hidden by noise'",
             "git commit -qa -F ui.py && git log -1",
@@ -174,4 +176,23 @@ fn amending_any_recent_commit_of_a_live_peer_is_noticed() {
     assert!(names_a());
     a.end();
     assert!(!names_a());
+}
+
+#[test]
+fn a_printed_commit_that_git_does_not_show_is_not_swapped_for_another() {
+    let scratch = Scratch::new();
+    let session = scratch.session(Client::Claude, "a");
+    around(&session, "git commit -m ours", || {
+        scratch.sh("git commit -q --allow-empty -m theirs");
+        (0, "[main 1234567] ours\n".to_owned())
+    });
+    assert_eq!(record(&session)["last_commit"], Value::Null);
+}
+
+#[test]
+fn a_subject_on_the_bus_cannot_drive_a_terminal() {
+    let scratch = Scratch::new();
+    let session = scratch.session(Client::Claude, "a");
+    session.shell("git commit -q --allow-empty -m 'a\u{1b}[2J b\u{9b}2J \u{202e}é'");
+    assert_eq!(record(&session)["last_commit"]["msg"], "a[2J b2J é");
 }

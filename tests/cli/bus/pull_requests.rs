@@ -142,3 +142,20 @@ fn a_silent_merge_takes_its_url_from_the_command_or_the_remotes() {
     scratch.sh("git config remote.origin.gh-resolved base");
     assert_eq!(url("gh pr merge 6 -s"), "https://github.com/me/fork/pull/6");
 }
+
+#[test]
+fn a_url_that_another_command_of_the_line_printed_is_not_taken_for_the_new_one() {
+    let scratch = Scratch::new();
+    let session = scratch.session(Client::Claude, "a");
+    for (line, printed, recorded) in [
+        ("gh pr edit 5 --add-label x && gh pr create -f", &[5, 6][..], 6),
+        ("gh pr list --json url -q '.[].url'; gh pr create -f", &[2, 1, 7], 7),
+        ("gh pr create -f; gh pr edit 3 -b x", &[8, 3], 8),
+        ("gh pr view --json url -q .url || gh pr create -f", &[2], 8),
+        ("gh pr edit 5 -b x && gh pr create -f && gh pr edit 3 -b x", &[5, 9, 3], 8),
+        ("git config remote.x.url; gh pr list; gh pr create -f | tail -1", &[10], 10),
+    ] {
+        let output: String = printed.iter().map(|number| format!("{URL}/{number}\n")).collect();
+        assert_eq!(gh(&session, line, 0, &output), request(recorded, "open"), "{line}");
+    }
+}
