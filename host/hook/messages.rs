@@ -34,7 +34,14 @@ pub fn without_tags(text: &str) -> String {
     safe
 }
 
+/// A reader does not see these, so they must not hide a tag's name.
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
+        || matches!(c, '\u{fe00}'..='\u{fe0f}' | '\u{e0000}'..='\u{e0fff}')
+}
+
 fn names_tag(after_bracket: &str) -> bool {
+    let after_bracket = after_bracket.replace(is_invisible, "");
     let is_joint = |c| matches!(c, '-' | '_' | ':' | '|');
     let start = after_bracket.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
     let name =

@@ -165,6 +165,11 @@ fn notify_takes_every_displayed_id_a_prefix_or_part_of_a_title() {
     let answer = peers(&scratch, "notify aaa hello there --session bbb00000 --json");
     assert_eq!(answer.json(), json!({"from": b.id, "queued": [a.id]}));
     assert_eq!(inbox(&a)[0]["message"], "hello there");
+    let answer = peers(&scratch, "notify aaa --session bbb00000 --json hello again");
+    assert_eq!(answer.json()["from"], b.id);
+    assert_eq!(inbox(&a)[1]["message"], "hello again");
+    peers(&scratch, "notify aaa -- --json --all").success();
+    assert_eq!(inbox(&a)[2]["message"], "--json --all");
 }
 
 #[test]
@@ -176,6 +181,15 @@ fn notify_reaches_a_session_of_another_project_that_the_bus_shows() {
     publish(&scratch, "shop", &far.id, 0);
     peers(&scratch, "notify far00000 over here").success();
     assert!(far.prompt("go").for_model().contains("from cli: over here"));
+
+    // This one is on the bus only under a repository that is not its project.
+    let guest = Session { cwd: far.cwd.clone(), ..scratch.session(Claude, "guest") };
+    guest.shell("git init -q ../lib && git -C ../lib commit -q --allow-empty -m root");
+    peers(&scratch, "notify guest000 you too").success();
+    assert!(guest.prompt("go").for_model().contains("from cli: you too"));
+
+    publish(&scratch, "shop", "swept", 0);
+    assert_fails(peers(&scratch, "notify swept hi"), "known only from the bus");
 }
 
 #[test]
@@ -195,6 +209,10 @@ fn a_message_that_cannot_be_delivered_is_refused_with_the_cause() {
         (&["bbb"], "message is blank"),
         (&["bbb", " \n"], "message is blank"),
         (&["bbb", &long], "8001 characters"),
+        (&["docs", "--all"], "--all goes right after"),
+        (&["docs", "are", "done", "--all", "--json"], "--all goes right after"),
+        (&["bbb", "--help"], "--help goes right after"),
+        (&["bbb", "--json"], "message is blank"),
         (&[], "required"),
     ] {
         assert_fails(a.svs(&[&["peers", "notify"], words].concat()), cause);
@@ -320,6 +338,20 @@ fn a_person_at_a_terminal_releases_anyones_and_that_session_is_told() {
     assert_eq!(typed("release api.py").success().stdout, "Released \"api.py\" from aaa00000.\n");
     b.ask_edit("api.py").assert_passes();
     assert!(a.prompt("go").for_model().contains("released your hold on \"api.py\""));
+}
+
+#[test]
+fn a_session_is_told_when_another_releases_its_files_in_its_name() {
+    let scratch = Scratch::new();
+    let (a, b) = working(&scratch);
+    let line = format!("'{BINARY}' peers release --session aaa00000 </dev/ptmx");
+    scratch.try_sh(&scratch.root, &line).success();
+    assert!(a.prompt("go").for_model().contains("a person has released your hold on \"api.py\""));
+    a.svs(&["peers", "release", "--session", &b.id]).success();
+    assert!(b.prompt("go").for_model().contains("session aaa00000 has released your hold"));
+    a.edit("api.py");
+    a.svs(&["peers", "release", "--session", &a.id]).success();
+    assert!(!a.prompt("go").stdout.contains("released"));
 }
 
 #[test]

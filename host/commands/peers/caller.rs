@@ -17,18 +17,24 @@ impl Context<'_> {
         })
     }
 
-    /// The caller's id, which need not have a record. None if nothing names one.
-    pub fn caller(&self) -> Result<Option<String>> {
-        // A skill's placeholder that its client left to the shell arrives empty.
-        if let Some(name) = self.options.session.as_ref().filter(|name| !name.is_empty()) {
-            return self.named_caller(&self.owner(name.clone())).map(Some);
-        }
+    /// The sessions that the clients' variables name.
+    pub fn sessions_in_environment(&self) -> Vec<String> {
         let own_id = |client: Client| {
             client.session_variables.iter().find_map(|name| self.environment.variable(name))
         };
         let mut ids: Vec<_> = self.clients().filter_map(own_id).map(|id| self.owner(id)).collect();
         ids.sort_unstable();
         ids.dedup();
+        ids
+    }
+
+    /// The caller's id, which need not have a record. None if nothing names one.
+    pub fn caller(&self) -> Result<Option<String>> {
+        // A skill's placeholder that its client left to the shell arrives empty.
+        if let Some(name) = self.options.session.as_ref().filter(|name| !name.is_empty()) {
+            return self.named_caller(&self.owner(name.clone())).map(Some);
+        }
+        let mut ids = self.sessions_in_environment();
         if ids.len() < 2 {
             return Ok(ids.pop());
         }

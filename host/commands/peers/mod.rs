@@ -77,7 +77,7 @@ pub fn run(arguments: Arguments, environment: &Environment) -> Result<ExitCode> 
         return Ok(ExitCode::SUCCESS);
     };
     if let Command::Notify(arguments) = &mut command {
-        arguments.take_trailing(&mut options);
+        arguments.take_options(&mut options)?;
     }
     let (project, runtime) = (project_around(environment), Runtime::new(environment)?);
     let rules = Rules::of(&project, &runtime, environment);

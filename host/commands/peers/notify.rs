@@ -5,7 +5,7 @@ use crate::{
     state::{Message, Presence, Session, State},
     text,
 };
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use serde::Serialize;
 
 const MOST_CHARACTERS: usize = 8000;
@@ -22,27 +22,47 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Every word after the recipient is text, even with a dash, except our options at the very end.
-    pub fn take_trailing(&mut self, options: &mut Options) {
-        let needed = if self.all { 1 } else { 2 };
+    /// The words after the recipient are text, even with a dash, but for our options at either end.
+    /// After `--`, all are text.
+    pub fn take_options(&mut self, options: &mut Options) -> Result<()> {
+        let start = usize::from(!self.all);
         loop {
-            let taken = match self.words.get(needed..).unwrap_or_default() {
-                [.., last] if last == "--json" => {
-                    options.json = true;
-                    1
-                }
-                [.., option, id] if option == "--session" => {
-                    options.session = Some(id.clone());
-                    2
-                }
-                [.., last] if let Some(id) = last.strip_prefix("--session=") => {
-                    options.session = Some(id.to_owned());
-                    1
-                }
-                _ => return,
+            let text = &self.words[start..];
+            if text.first().is_some_and(|first| first == "--") {
+                self.words.remove(start);
+                return Ok(());
+            }
+            let last = |length| text.len().saturating_sub(length)..text.len();
+            let ends = [0..text.len().min(1), 0..text.len().min(2), last(2), last(1)];
+            let Some(end) = ends.into_iter().find(|end| options.take(&text[end.clone()])) else {
+                break;
             };
-            self.words.truncate(self.words.len() - taken);
+            self.words.drain(start + end.start..start + end.end);
         }
+        // In `notify done --all`, `done` would be looked for in the titles, and `--all` sent.
+        let stray = match &self.words[start..] {
+            _ if self.all => None,
+            [only] if only == "--help" || only == "-h" => Some(only),
+            [.., last] if last == "--all" => Some(last),
+            _ => None,
+        };
+        let Some(option) = stray else { return Ok(()) };
+        bail!("{option} goes right after `notify`; to send it as text, put -- after the id")
+    }
+}
+
+impl Options {
+    /// Whether the words are one option, which is then set.
+    fn take(&mut self, words: &[String]) -> bool {
+        match words {
+            [flag] if flag == "--json" => self.json = true,
+            [option, id] if option == "--session" => self.session = Some(id.clone()),
+            [word] if let Some(id) = word.strip_prefix("--session=") => {
+                self.session = Some(id.to_owned());
+            }
+            _ => return false,
+        }
+        true
     }
 }
 
@@ -54,7 +74,6 @@ struct Report<'a> {
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let (name, words) = arguments.words.split_at(usize::from(!arguments.all));
-    let words = words.split_first().filter(|(first, _)| *first == "--").map_or(words, |(_, r)| r);
     let sender = context.caller()?;
     let message = compose(words.join(" "), sender.as_deref(), &context.state)?;
     let recipients = match name.first() {

@@ -2,7 +2,7 @@
 
 use super::{Context, present_sessions};
 use crate::{
-    bus::Bus,
+    bus::{Bus, Record},
     project::Project,
     state::{Presence, Session, State},
     text,
@@ -37,11 +37,11 @@ pub fn find(name: &str, sender: Option<&str>, context: &Context) -> Result<(Sess
         return Ok((session, here));
     }
     // `list --all` displays the sessions of other projects too.
-    let published = Bus::of(context.environment).records().into_iter();
-    let roots = published.filter(|record| is_id_of(name, &record.session_id));
+    let mut published = Bus::of(context.environment).records();
+    published.retain(|record| is_id_of(name, &record.session_id));
     let mut found: Vec<(Session, State)> = Vec::new();
-    for root in roots.filter_map(|record| record.repo_path) {
-        let there = context.state_of(Project::containing(&root));
+    for root in published.iter().filter_map(Record::project) {
+        let there = context.state_of(Project::containing(root));
         if found.iter().all(|(_, known)| known.project.root != there.project.root) {
             found.extend(find_in(&there, name, sender)?.map(|session| (session, there)));
         }
@@ -50,6 +50,11 @@ pub fn find(name: &str, sender: Option<&str>, context: &Context) -> Result<(Sess
         let sessions: Vec<_> = found.into_iter().map(|(session, _)| session).collect();
         return Err(ambiguous(name, &sessions));
     }
+    ensure!(
+        published.is_empty() || !found.is_empty(),
+        "session {} is known only from the bus: it has ended, or does not run svs-host",
+        text::quoted(name)
+    );
     found.pop().ok_or_else(|| {
         anyhow!("no session matches {}; `svs-host peers list` shows them", text::quoted(name))
     })

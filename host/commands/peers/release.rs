@@ -45,12 +45,13 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         freed.entry(held.session_id()).or_default().insert(&held.place);
     }
     if !holdings.is_empty() {
+        let named = context.sessions_in_environment();
         let _lock = state.lock()?;
         state.release(&holdings)?;
         for (id, places) in &freed {
             drop_claims(state, id, places)?;
-            if caller.is_none() {
-                state.tell(id, notice(places))?;
+            if let Some(releaser) = other_releaser(id, &named) {
+                state.tell(id, notice(&releaser, places))?;
             }
         }
     }
@@ -147,14 +148,24 @@ fn drop_claims(state: &State, id: &str, places: &BTreeSet<&Place>) -> Result<()>
     }
 }
 
-fn notice(places: &BTreeSet<&Place>) -> String {
+/// Who is freeing the files, if it is evidently not their holder: `--session` can name anyone.
+fn other_releaser(holder: &str, in_environment: &[String]) -> Option<String> {
+    match in_environment {
+        [] => io::stdin().is_terminal().then(|| "a person".to_owned()),
+        ids if ids.iter().any(|id| id == holder) => None,
+        [only] => Some(format!("session {}", text::short_id(only))),
+        _ => Some("another session".to_owned()),
+    }
+}
+
+fn notice(releaser: &str, places: &BTreeSet<&Place>) -> String {
     let mut files: Vec<_> =
         places.iter().take(MOST_FILES_NAMED).map(|place| text::quoted(&place.path)).collect();
     if places.len() > files.len() {
         files.push(format!("{} more", places.len() - files.len()));
     }
     format!(
-        "svs-host: a person has released your hold on {}. Other sessions may now change or commit that work.",
+        "svs-host: {releaser} has released your hold on {}. Other sessions may now change or commit that work.",
         files.join(", ")
     )
 }

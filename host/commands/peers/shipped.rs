@@ -67,9 +67,9 @@ pub struct Published {
 pub fn whole_bus(context: &Context) -> Vec<Published> {
     let mut states: HashMap<PathBuf, State> = HashMap::new();
     let publish = |record: Record| {
-        let there = record.repo_path.clone().map(|root| {
+        let there = record.project().map(|root| {
             &*states
-                .entry(root)
+                .entry(root.to_owned())
                 .or_insert_with_key(|root| context.state_of(Project::containing(root)))
         });
         let is_stopped = record.is_running() && has_stopped(&record, there, &context.state);
