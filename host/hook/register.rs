@@ -97,8 +97,10 @@ pub fn register(
         if is_log_full {
             faults.check(state.rotate());
         }
-        let begins_work = matches!(kind, EventKind::SessionStart | EventKind::Prompt);
-        if state.is_due_for_sweep(lock) || begins_work && state.is_quick_to_sweep() {
+        if kind == EventKind::SessionStart
+            || state.is_due_for_sweep(lock)
+            || kind == EventKind::Prompt && state.is_quick_to_sweep()
+        {
             faults.check(state.sweep(lock));
         }
     }
