@@ -10,6 +10,7 @@ use std::{
     process::{Child, Command, Stdio},
     sync::mpsc::Receiver,
     thread,
+    time::{Duration, Instant},
 };
 
 pub struct Agent {
@@ -67,16 +68,17 @@ impl Lab {
             .stdin(Stdio::piped());
         let mut agent = self.spawn(Client::Kimi, &mut command, &self.root, requests);
         agent.await_screen("context:");
-        agent.press(&format!("{prompt} {marker}"));
+        agent.press(prompt);
+        if prompt == "/svs-peers" {
+            // Skills load after the prompt appears. Until its menu has this one, it is plain text.
+            let is_offered = || agent.screen().contains("List the other").then_some(());
+            agent.press_until("\x7fs", "Kimi to offer the skill", is_offered);
+        }
+        agent.press(&format!(" {marker}"));
         agent.await_screen(&marker);
         // An Enter that comes soon after the text counts as part of a paste.
-        agent.waiting = Some(wait_for("Kimi to take the prompt", || {
-            let request = agent.requests.recv_timeout(std::time::Duration::from_secs(1)).ok();
-            request.or_else(|| {
-                agent.press("\r");
-                None
-            })
-        }));
+        let request = || agent.requests.try_recv().ok();
+        agent.waiting = Some(agent.press_until("\r", "Kimi to take the prompt", request));
         agent
     }
 
@@ -106,8 +108,22 @@ impl Agent {
         wait_for(text, || self.screen().contains(text).then_some(()));
     }
 
-    pub fn press(&self, keys: &str) {
+    fn press(&self, keys: &str) {
         self.process.stdin.as_ref().unwrap().write_all(keys.as_bytes()).unwrap();
+    }
+
+    /// Presses the keys once a second.
+    #[track_caller]
+    fn press_until<T>(&self, keys: &str, what: &str, look: impl Fn() -> Option<T>) -> T {
+        let mut pressed = Instant::now();
+        wait_for(what, || {
+            let found = look();
+            if found.is_none() && pressed.elapsed() > Duration::from_secs(1) {
+                self.press(keys);
+                pressed = Instant::now();
+            }
+            found
+        })
     }
 
     /// Waits until the client turns to the model again, and returns what it has to tell it.
