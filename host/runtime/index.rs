@@ -1,7 +1,7 @@
 //! What is known of one folder's guests, so that an unchanged file is neither read nor run again.
 
 use super::{
-    Fault, Guest, Runtime, World,
+    Guest, Runtime, World,
     wit::{self, Declaration, SettingKind, Topics},
 };
 use crate::{clock::Time, files::Stamp, text};
@@ -55,10 +55,8 @@ impl<'a> Index<'a> {
             match (guest.world == World::Policy).then(|| self.runtime.declare(guest)) {
                 None => {}
                 Some(Ok(declaration)) => entry.declared = Some(pack(&declaration)),
-                Some(Err(fault @ (Fault::Unavailable(_) | Fault::OutOfTime))) => {
-                    return guest.failure = Some(fault.to_string());
-                }
-                Some(Err(fault)) => entry.failure = Some(fault.to_string()),
+                Some(Err(fault)) if fault.will_recur() => entry.failure = Some(fault.to_string()),
+                Some(Err(fault)) => return guest.failure = Some(fault.to_string()),
             }
         }
         guest.declaration = entry.declared.as_ref().map(unpack);

@@ -22,8 +22,9 @@ const FUEL: u64 = 1_000_000_000;
 const FUEL_PER_INPUT_BYTE: u64 = 200;
 const MEMORY: usize = 256 << 20;
 const MEMORY_PER_INPUT_BYTE: usize = 4;
-/// Fuel does not count time spent in the host, so this is checked at each call to it.
-const WALL_TIME: Duration = Duration::from_secs(5);
+/// For the time spent in the host, which fuel does not count. A guest's own time is left to fuel,
+/// so that a busy machine does not change its verdict.
+const HOST_TIME: Duration = Duration::from_secs(5);
 /// For the log, and for stdout and stderr together.
 pub const MOST_OUTPUT: usize = 64 << 10;
 const MOST_TABLE_ELEMENTS: usize = 100_000;
@@ -44,6 +45,18 @@ pub enum Fault {
     Waited,
     UsedNetwork,
     Crashed(String),
+}
+
+impl Fault {
+    /// Whether the guest's bytes alone cause it. A machine that is short of memory for a moment
+    /// shows as a crash, or as an error of the system's while compiling.
+    pub(super) fn will_recur(&self) -> bool {
+        match self {
+            Self::Unavailable(_) | Self::OutOfTime | Self::Crashed(_) => false,
+            Self::Invalid(cause) => !cause.contains("(os error "),
+            _ => true,
+        }
+    }
 }
 
 impl fmt::Display for Fault {
@@ -79,9 +92,22 @@ pub struct Usage {
 pub struct Tenant {
     usage: Usage,
     table_elements: usize,
-    deadline: Instant,
+    host_time: Stopwatch,
     pub wasi: Option<Box<Wasi>>,
     pub context: Option<Box<dyn Context>>,
+}
+
+#[derive(Default)]
+struct Stopwatch {
+    total: Duration,
+    started: Option<Instant>,
+}
+
+impl Stopwatch {
+    fn set_running(&mut self, runs: bool) {
+        let earlier = std::mem::replace(&mut self.started, runs.then(Instant::now));
+        self.total += earlier.map_or(Duration::ZERO, |started| started.elapsed());
+    }
 }
 
 impl logging::Host for Tenant {
@@ -91,6 +117,21 @@ impl logging::Host for Tenant {
         }
         self.usage.log.extend([&text, "\n"]);
         Ok(())
+    }
+}
+
+impl Tenant {
+    /// Control passes between the guest and the host.
+    fn cross(&mut self, moment: CallHook) -> Result<(), Fault> {
+        self.host_time.set_running(moment.entering_host());
+        match moment {
+            CallHook::CallingHost if self.host_time.total > HOST_TIME => Err(Fault::OutOfTime),
+            // A full stream only reports that it is closed, which a guest may ignore for ever.
+            CallHook::ReturningFromHost if self.wasi.as_deref().is_some_and(Wasi::is_flooded) => {
+                Err(Fault::TooMuchOutput)
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -147,7 +188,7 @@ impl Sandbox {
         call: impl FnOnce(&mut Store<Tenant>) -> wasmtime::Result<T>,
     ) -> Result<T, Fault> {
         let fuel = self.store.data().usage.fuel_limit;
-        self.store.data_mut().deadline = Instant::now() + WALL_TIME;
+        self.store.data_mut().host_time = Stopwatch::default();
         let result = self.store.set_fuel(fuel).and_then(|()| call(&mut self.store));
         let used = fuel - self.store.get_fuel().unwrap_or(0);
         let tenant = self.store.data_mut();
@@ -203,24 +244,13 @@ impl Runtime {
         let tenant = Tenant {
             usage,
             table_elements: 0,
-            deadline: Instant::now(),
+            host_time: Stopwatch::default(),
             wasi: None,
             context: None,
         };
         let mut store = Store::new(&self.engine, tenant);
         store.limiter(|tenant| tenant);
-        store.call_hook(|store, moment| match moment {
-            CallHook::CallingHost if Instant::now() > store.data().deadline => {
-                Err(Fault::OutOfTime.into())
-            }
-            // A full stream only reports that it is closed, which a guest may ignore for ever.
-            CallHook::ReturningFromHost
-                if store.data().wasi.as_deref().is_some_and(Wasi::is_flooded) =>
-            {
-                Err(Fault::TooMuchOutput.into())
-            }
-            _ => Ok(()),
-        });
+        store.call_hook(|mut store, moment| Ok(store.data_mut().cross(moment)?));
         let mut sandbox = Sandbox { store };
         let instance = sandbox.call(|store| linked.instantiate(store))?;
         let misfit =

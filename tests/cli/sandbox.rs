@@ -6,7 +6,7 @@ use std::{
     fs::{self, File, Permissions},
     io::{BufRead, BufReader, Write},
     os::unix::fs::{FileExt, PermissionsExt},
-    process::Stdio,
+    process::{Child, Stdio},
 };
 
 /// Both test guests take their orders from the command line.
@@ -91,19 +91,70 @@ fn a_reason_cannot_drive_a_terminal() {
     assert_eq!(order("unruly", "deny a\u{1b}[2J\u{202e}b").denied(), "a[2Jb");
 }
 
+/// A hook that has reached the policy which is to commit `misdeed`, and the rest of its trace.
+fn hook_about_to(scratch: &Scratch, misdeed: &str) -> (Child, impl Iterator<Item = String>) {
+    scratch.drop_in("pass-all", "first");
+    scratch.drop_in("unruly", "second");
+    let session = scratch.session(Claude, "a");
+    let mut command = session.hook();
+    command.env("SVS_DEBUG", "1").stdout(Stdio::null());
+    let mut hook = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let payload = session.before_payload(&session.write_call("api.py", misdeed)).to_string();
+    hook.stdin.take().unwrap().write_all(payload.as_bytes()).unwrap();
+    let mut trace = BufReader::new(hook.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(trace.any(|line| line.contains("first.wasm: pass")));
+    (hook, trace)
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_policy_is_not_charged_for_time_in_which_it_did_not_run() {
+    use std::{thread::sleep, time::Duration};
+    let scratch = Scratch::new();
+    let (mut hook, trace) = hook_about_to(&scratch, "loop");
+    let pid = Pid::from_child(&hook);
+    let user_ticks = || -> u64 {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", pid.as_raw_nonzero())).unwrap();
+        stat.rsplit_once(") ").unwrap().1.split(' ').nth(11).unwrap().parse().unwrap()
+    };
+    // By then it is well inside its loop.
+    let enough = user_ticks() + 5;
+    while user_ticks() < enough && hook.try_wait().unwrap().is_none() {
+        sleep(Duration::from_millis(1));
+    }
+    if hook.try_wait().unwrap().is_none() {
+        kill_process(pid, Signal::STOP).unwrap();
+        sleep(Duration::from_millis(5100));
+        kill_process(pid, Signal::CONT).unwrap();
+    }
+    let trace: String = trace.collect();
+    hook.wait().unwrap();
+    assert!(trace.contains("second.wasm: it ran out of fuel"), "{trace}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_moment_without_memory_is_not_held_against_a_policy() {
+    let binary = crate::support::BINARY;
+    let least = fs::metadata(binary).unwrap().len() >> 21;
+    let mut failures = 0;
+    for mebibytes in (least..least + 160).step_by(12) {
+        let scratch = Scratch::plain();
+        scratch.drop_in("deny-all", "rule");
+        let capped = format!("ulimit -c 0 -v {}; exec \"$0\" policy list", mebibytes << 10);
+        let answer = Answer::of(scratch.command("bash").args(["-c", &capped, binary]), b"");
+        failures += usize::from(answer.stdout.contains("broken"));
+        let states = ["collision", "rule"].map(|name| scratch.listed(name)["state"].clone());
+        assert_eq!(states, ["on", "on"], "after {mebibytes} MiB");
+    }
+    assert!(failures > 0, "no cap was just tight enough");
+}
+
 #[test]
 fn a_stuck_policy_delays_no_other_session() {
     let scratch = Scratch::new();
-    scratch.drop_in("pass-all", "first");
-    scratch.drop_in("unruly", "second");
-    let [a, b, c] = ["a", "b", "c"].map(|name| scratch.session(Claude, name));
-    let mut hook = a.hook();
-    let mut stuck =
-        hook.env("SVS_DEBUG", "1").stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let payload = a.before_payload(&a.write_call("api.py", "call-host")).to_string();
-    stuck.stdin.take().unwrap().write_all(payload.as_bytes()).unwrap();
-    let mut trace = BufReader::new(stuck.stderr.take().unwrap()).lines();
-    assert!(trace.any(|line| line.unwrap().contains("first.wasm: pass")));
+    let [b, c] = ["b", "c"].map(|name| scratch.session(Claude, name));
+    let (mut stuck, _trace) = hook_about_to(&scratch, "call-host");
     // Frozen among its policies, with whatever it holds there.
     kill_process(Pid::from_child(&stuck), Signal::STOP).unwrap();
 
