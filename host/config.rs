@@ -80,7 +80,7 @@ impl Config {
 
     /// `catalog` tells which policies there are, and which settings each takes.
     pub fn parse(source: &str, catalog: &Catalog) -> Self {
-        let mut reader = Reader { source, catalog, config: Self::default() };
+        let mut reader = Reader { source, catalog, config: Self::default(), seen: BTreeSet::new() };
         match DeTable::parse(source) {
             Ok(table) => reader.read_top(table.get_ref()),
             Err(error) => {
@@ -108,6 +108,8 @@ struct Reader<'a> {
     source: &'a str,
     catalog: &'a Catalog,
     config: Config,
+    /// Each key that has a value, after the name of its table.
+    seen: BTreeSet<(String, String)>,
 }
 
 type Value<'a> = Spanned<DeValue<'a>>;
@@ -122,18 +124,20 @@ impl Reader<'_> {
         self.config.mistakes.push(self.located(offset, message));
     }
 
-    /// Calls `read` with each key in lower case, and notes what it objects to.
+    /// Calls `read` with each key in lower case, and notes what it objects to. Tables whose names
+    /// differ only in letter case are parts of one.
     fn each(
         &mut self,
+        table_name: &str,
         table: &DeTable,
         mut read: impl FnMut(&mut Self, &str, &Value) -> Result<(), String>,
     ) {
         let mut entries: Vec<_> = table.iter().collect();
         entries.sort_by_key(|(key, _)| key.span().start);
-        let mut seen = BTreeSet::new();
         for (key, value) in entries {
             let name = key.get_ref().to_lowercase();
-            let result = if seen.insert(name.clone()) {
+            let is_table = value.get_ref().as_table().is_some();
+            let result = if is_table || self.seen.insert((table_name.to_owned(), name.clone())) {
                 read(self, &name, value)
             } else {
                 Err("is given twice; letter case does not count".to_owned())
@@ -145,10 +149,10 @@ impl Reader<'_> {
     }
 
     fn read_top(&mut self, top: &DeTable) {
-        self.each(top, |reader, key, value| {
+        self.each("", top, |reader, key, value| {
             match key {
-                "thresholds" => reader.each(table(value)?, Self::read_threshold),
-                "policy" => reader.each(table(value)?, Self::read_policy),
+                "thresholds" => reader.each(key, table(value)?, Self::read_threshold),
+                "policy" => reader.each(key, table(value)?, Self::read_policy),
                 _ => {
                     return Err(
                         "is unknown; the tables are [thresholds] and [policy.NAME]".to_owned()
@@ -184,14 +188,14 @@ impl Reader<'_> {
         let declarations = || slot.guests().filter_map(|guest| guest.declaration.as_ref());
         let declared: Vec<_> =
             declarations().flat_map(|declaration| &declaration.settings).collect();
-        let (mut policy, earlier) = (PolicyConfig::default(), self.config.mistakes.len());
+        let (mut policy, earlier) = (self.config.policy(name), self.config.mistakes.len());
         let entries = table(value).inspect_err(|problem| {
             let mistake = Some(self.located(value.span().start, &format!("`{name}` {problem}")));
             self.config
                 .policies
                 .insert(name.to_owned(), PolicyConfig { mistake, ..policy.clone() });
         })?;
-        self.each(entries, |_, key, value| {
+        self.each(&format!("policy.{name}"), entries, |_, key, value| {
             let choice = value.get_ref().as_str().map(str::to_lowercase);
             match (key, declared.iter().find(|(known, _)| known.to_lowercase() == key)) {
                 ("enabled", _) => {
@@ -215,7 +219,7 @@ impl Reader<'_> {
             }
             Ok(())
         });
-        policy.mistake = self.config.mistakes.get(earlier).cloned();
+        policy.mistake = policy.mistake.or(self.config.mistakes.get(earlier).cloned());
         self.config.policies.insert(name.to_owned(), policy);
         Ok(())
     }

@@ -13,6 +13,8 @@ mod stage;
 mod story;
 mod words;
 
+pub use parse::LARGEST_FILE;
+
 use crate::{
     config::Config,
     environment::Environment,
@@ -84,7 +86,7 @@ impl Loader<'_> {
                     ));
                 }
                 (Ok(()), Some(file)) => {
-                    guests.push(LoadedGuest::new(guest, file, self.environment))
+                    guests.push(LoadedGuest::new(guest, file, &config, self.environment))
                 }
                 (Ok(()), None) => {}
             }

@@ -13,7 +13,7 @@ use crate::{
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::{fmt, path::Path, time::Duration};
 
-const LARGEST_FILE: u64 = 16 << 20;
+pub const LARGEST_FILE: u64 = 16 << 20;
 const LONGEST_WAIT: Duration = Duration::from_secs(3650 * 24 * 3600);
 const OPERATIONS: [&str; 7] =
     ["commit", "push", "pr-create", "pr-merge", "pr-ready", "switch", "other"];

@@ -1,14 +1,14 @@
 //! Which case files run against which guests.
 
-use crate::{files::paths, runtime::has_extension};
+use crate::{
+    files::paths,
+    runtime::{has_extension, search},
+};
 use anyhow::{Context, Result, bail};
 use std::{
     fs,
     path::{Path, PathBuf},
 };
-
-/// Folders of build output, which hold many `.wasm` files that are nobody's guests.
-const NOT_SEARCHED: [&str; 2] = ["target", "node_modules"];
 
 #[derive(Clone, PartialEq)]
 pub enum Guests {
@@ -19,7 +19,6 @@ pub enum Guests {
 }
 
 /// With no cases, the guests are only loaded.
-#[derive(PartialEq)]
 pub struct Pairing {
     pub guests: Guests,
     pub cases: Option<PathBuf>,
@@ -107,20 +106,4 @@ fn sibling(file: &Path, extension: &str) -> Option<PathBuf> {
     let entries = Path::new(".").join(folder).read_dir().ok()?.flatten();
     let mut paths = entries.map(|entry| folder.join(entry.file_name()));
     paths.find(|path| has_extension(path, extension) && are_namesakes(path, file))
-}
-
-/// In name order. A symlink to a folder is not followed.
-fn search(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
-    let entries = folder.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let mut entries = entries.with_context(|| format!("cannot read {}", folder.display()))?;
-    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for entry in entries {
-        if !entry.file_type()?.is_dir() {
-            files.push(entry.path());
-        } else if !NOT_SEARCHED.iter().any(|name| entry.file_name() == *name) {
-            search(&entry.path(), files)?;
-        }
-    }
-    Ok(())
 }

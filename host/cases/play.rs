@@ -99,11 +99,13 @@ impl<'a> Play<'a> {
         let impossible = |error| ("a step that can be played".to_owned(), format!("{error:#}"));
         let checks = || {
             later.iter().take_while(|step| !step.reaches_the_hook()).filter_map(|step| {
-                if let Kind::Expect { check, .. } = &step.kind { Some(check) } else { None }
+                let Kind::Expect { check, negated } = &step.kind else { return None };
+                Some((check, *negated))
             })
         };
         if step.reaches_the_hook() {
-            self.observed = Observed::new(checks().any(|check| matches!(check, Check::Files(..))));
+            self.observed =
+                Observed::new(checks().any(|check| matches!(check, (Check::Files(..), _))));
             self.has_begun = true;
         }
         match &step.kind {
@@ -122,7 +124,7 @@ impl<'a> Play<'a> {
         // The fallback, or the `ask` for a broken policy, may happen to be what the case expects.
         let faults = self.observed.said(Channel::Fault);
         if !faults.is_empty()
-            && !checks().any(|check| matches!(check, Check::Says(Channel::Fault, _)))
+            && !checks().any(|check| matches!(check, (Check::Says(Channel::Fault, _), false)))
         {
             return Err(("no fault".to_owned(), faults));
         }

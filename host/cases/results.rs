@@ -1,6 +1,7 @@
 //! What a run of cases found. This is also the shape of `--json`.
 
 use crate::{
+    config::Config,
     environment::Environment,
     runtime::{Catalog, Guest, Usage},
 };
@@ -37,6 +38,8 @@ pub struct LoadedGuest {
     pub guest: String,
     /// A bridge that cases run, but that the hook would not.
     pub untrusted: bool,
+    /// A policy that `svs.toml` switches off, though a case's own settings may run it.
+    pub disabled: bool,
 }
 
 #[derive(Serialize)]
@@ -87,9 +90,10 @@ impl Results {
 }
 
 impl LoadedGuest {
-    pub fn new(guest: &Guest, file: String, environment: &Environment) -> Self {
+    pub fn new(guest: &Guest, file: String, config: &Config, environment: &Environment) -> Self {
         let untrusted = Catalog::lacks_trust(guest, environment);
-        Self { file, world: guest.world.name(), guest: guest.to_string(), untrusted }
+        let disabled = config.policy(&guest.name).disabled;
+        Self { file, world: guest.world.name(), guest: guest.to_string(), untrusted, disabled }
     }
 }
 

@@ -5,6 +5,7 @@ use crate::{clock::Time, files::paths, git::Repository};
 use anyhow::{Context, Result, ensure};
 use std::{
     env,
+    ffi::OsStr,
     fs::{self, File},
     io::Write,
     path::{Component, Path, PathBuf},
@@ -21,16 +22,19 @@ pub struct Stage {
     pub project: PathBuf,
 }
 
-/// Whether a relative path stays in its checkout. A folder with a `HEAD` could pass for a repository.
+/// Whether a relative path stays in its checkout. A folder with a file `HEAD` could pass for a repository.
 pub fn may_write(path: &str) -> bool {
+    let reads_as = |name: &OsStr, word| {
+        let visible: String = name.to_string_lossy().chars().filter(char::is_ascii).collect();
+        visible.eq_ignore_ascii_case(word)
+    };
     let is_plain = |part| match part {
-        Component::Normal(name) => {
-            let visible: String = name.to_string_lossy().chars().filter(char::is_ascii).collect();
-            ![".git", "head"].contains(&visible.to_lowercase().as_str())
-        }
+        Component::Normal(name) => !reads_as(name, ".git"),
         other => other == Component::CurDir,
     };
-    !path.starts_with("~/") && Path::new(path).components().all(is_plain)
+    !path.starts_with("~/")
+        && Path::new(path).components().all(is_plain)
+        && !Path::new(path).file_name().is_some_and(|name| reads_as(name, "head"))
 }
 
 impl Stage {

@@ -4,13 +4,14 @@ use super::output::{self, BAD, DOUBTFUL, GOOD, STRONG};
 use crate::{
     cases::{
         self, junit,
-        results::{GuestUsage, Results, SuiteResult},
+        results::{GuestUsage, LoadedGuest, Results, SuiteResult},
     },
     environment::Environment,
     text::{one_line, plain},
 };
 use anyhow::Result;
 use std::{
+    collections::HashSet,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -49,7 +50,14 @@ pub fn run(arguments: &Arguments, environment: &Environment) -> Result<ExitCode>
 }
 
 fn describe(results: &Results) -> String {
-    let mut parts: Vec<_> = results.suites.iter().map(describe_suite).collect();
+    // Several case files may share their guests, and each guest needs only one of them to run it.
+    let mut accounted_for = HashSet::new();
+    for suite in &results.suites {
+        let run = suite.guests.iter().filter(|guest| peak(suite, guest).is_some());
+        accounted_for.extend(run.map(|guest| guest.file.as_str()));
+    }
+    let mut parts: Vec<_> =
+        results.suites.iter().map(|suite| describe_suite(suite, &mut accounted_for)).collect();
     let failures: Vec<_> = results.suites.iter().flat_map(describe_failures).collect();
     if !failures.is_empty() {
         parts.push(format!("failures:\n\n{}", failures.join("\n")));
@@ -68,7 +76,12 @@ fn describe(results: &Results) -> String {
     parts.join("\n")
 }
 
-fn describe_suite(suite: &SuiteResult) -> String {
+fn peak(suite: &SuiteResult, guest: &LoadedGuest) -> Option<String> {
+    let runs = suite.cases.iter().flat_map(|case| &case.guests);
+    GuestUsage::peak(runs.filter(|run| run.guest == guest.guest))
+}
+
+fn describe_suite<'a>(suite: &'a SuiteResult, accounted_for: &mut HashSet<&'a str>) -> String {
     let mut lines = Vec::new();
     if let Some(file) = suite.file.as_ref().filter(|_| !suite.cases.is_empty()) {
         let alone = if suite.guests.is_empty() { ", against the built-ins alone" } else { "" };
@@ -79,12 +92,17 @@ fn describe_suite(suite: &SuiteResult) -> String {
         suite.cases.iter().map(|case| format!("test {} ... {}", case.name, outcome(case.passed))),
     );
     for guest in &suite.guests {
-        let runs = suite.cases.iter().flat_map(|case| &case.guests);
-        let peak = GuestUsage::peak(runs.filter(|run| run.guest == guest.guest));
-        let used = peak.unwrap_or(format!("loads, but {DOUBTFUL}no case ran it{DOUBTFUL:#}"));
-        let trust =
-            if guest.untrusted { "; the hook runs it only after `policy trust`" } else { "" };
-        lines.push(format!("{} {}: {used}{trust}", guest.world, one_line(&guest.file)));
+        let used = match peak(suite, guest) {
+            Some(peak) => peak,
+            None if !accounted_for.insert(&guest.file) => continue,
+            None => format!("loads, but {DOUBTFUL}no case ran it{DOUBTFUL:#}"),
+        };
+        let caveat = match guest {
+            LoadedGuest { untrusted: true, .. } => "; the hook runs it only after `policy trust`",
+            LoadedGuest { disabled: true, .. } => "; svs.toml switches it off in the hook",
+            _ => "",
+        };
+        lines.push(format!("{} {}: {used}{caveat}", guest.world, one_line(&guest.file)));
     }
     lines
         .extend(suite.errors.iter().map(|error| format!("{BAD}error{BAD:#}: {}", one_line(error))));

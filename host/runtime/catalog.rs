@@ -2,7 +2,7 @@
 
 use super::{Guest, Runtime, World, index::Index};
 use crate::{environment::Environment, files::Dir, text};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -10,6 +10,8 @@ use std::{
 
 /// Kept beside guests on purpose, so not worth a report. Nor are hidden files, or folders with no guest.
 const COMPANIONS: [&str; 2] = ["cases", "md"];
+/// Folders of build output, which hold many `.wasm` files that are nobody's guests.
+const NOT_SEARCHED: [&str; 2] = ["target", "node_modules"];
 /// In the user's data: a file for each trusted bridge, named by its hash.
 const TRUSTED: &str = "trusted";
 
@@ -130,10 +132,30 @@ impl Catalog {
     }
 }
 
-/// The file itself or, of a folder, a guest that was put one level too deep.
+/// The file itself or, of a folder, a guest that was put too deep. A link may lead anywhere, so it
+/// is not searched.
 fn stray(path: &Path) -> Option<PathBuf> {
-    let Ok(entries) = fs::read_dir(path) else { return Some(path.to_owned()) };
-    entries.flatten().map(|entry| entry.path()).filter(|path| has_extension(path, "wasm")).min()
+    let mut files = Vec::new();
+    if path.is_symlink() || search(path, &mut files).is_err() {
+        return Some(path.to_owned());
+    }
+    files.into_iter().find(|file| has_extension(file, "wasm"))
+}
+
+/// Adds the files below a folder, in name order. A symlink to a folder is not followed.
+pub fn search(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
+    let entries = folder.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let mut entries = entries.with_context(|| format!("cannot read {}", folder.display()))?;
+    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        if !entry.file_type()?.is_dir() {
+            files.push(entry.path());
+        } else if !NOT_SEARCHED.iter().any(|name| entry.file_name() == *name) {
+            search(&entry.path(), files)?;
+        }
+    }
+    Ok(())
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {

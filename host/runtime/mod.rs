@@ -11,7 +11,7 @@ mod wasi;
 pub mod wit;
 mod worlds;
 
-pub use catalog::{Catalog, Slot, has_extension};
+pub use catalog::{Catalog, Slot, has_extension, search};
 pub use guest::{Guest, World};
 pub use sandbox::{Fault, Usage};
 pub use worlds::{Bridge, Context};

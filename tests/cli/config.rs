@@ -31,6 +31,8 @@ fn it_reads_the_same_however_it_was_saved() {
         CLEAN.replace('\n', "  # why\n\n\t"),
         CLEAN.to_uppercase().replace("API.PY", "api.py"),
         "policy.protected-paths.paths = 'api.py'".to_owned(),
+        format!("[Policy.collision]\n{CLEAN}"),
+        format!("{CLEAN}[policy.Protected-Paths]\nenabled = true"),
     ] {
         scratch.configure(&text);
         assert!(session.ask_edit("api.py").denied().contains("protected"), "{text:?}");
@@ -76,6 +78,7 @@ fn a_policy_without_its_settings_asks_until_they_are_mended() {
         (CLEAN.replace("paths =", "pahts =").as_bytes(), "svs.toml line 2"),
         (CLEAN.replace("\"ask\"", "ask").as_bytes(), "svs.toml line 5"),
         (b"[[policy.protected-paths]]", "svs.toml line 1"),
+        (format!("{CLEAN}[policy.Protected-Paths]\npaths = []").as_bytes(), "svs.toml line 7"),
         (&utf16, "not UTF-8"),
     ] {
         let scratch = protecting();

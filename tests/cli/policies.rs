@@ -234,6 +234,28 @@ fn add_overwrites_a_different_file_only_when_told_to() {
 }
 
 #[test]
+fn add_replaces_a_file_whose_name_differs_only_in_letter_case() {
+    let scratch = Scratch::new();
+    scratch.drop_in("pass-all", "Rule");
+    scratch.write("Rule.wasm", guest("deny-all"));
+    refused(scratch.svs(&["policy", "add", "Rule.wasm"]), "Rule.wasm differs; --replace");
+    scratch.svs(&["policy", "add", "--replace", "Rule.wasm"]).success();
+    assert_eq!(verdict(&scratch).as_deref(), Some("deny"));
+}
+
+#[test]
+fn a_guest_is_reported_however_deep_it_lies() {
+    let scratch = Scratch::new();
+    scratch.drop_in("deny-all", "team/web/rule");
+    scratch.drop_in("deny-all", "crate/target/rule");
+    scratch.write(format!("{POLICIES}/payloads/kimi/stop.json"), "{}");
+    symlink(&scratch.home, scratch.root.join(POLICIES).join("everything")).unwrap();
+    let strays = ["everything", "team/web/rule.wasm"]
+        .map(|name| format!("{name} is not loaded: only .wasm files in the policies folder are"));
+    assert_eq!(scratch.svs(&["policy", "list", "--json"]).json()["problems"], json!(strays));
+}
+
+#[test]
 fn add_takes_a_file_as_cargo_names_it_with_its_cases() {
     let scratch = Scratch::new();
     scratch.write("out/my_rule.wasm", guest("deny-all"));

@@ -58,7 +58,7 @@ pub fn run(arguments: &Arguments, json: bool, environment: &Environment) -> Resu
     let mut planned = Vec::new();
     for (extension, bytes) in [("cases", source.cases.as_ref()), ("wasm", Some(&source.wasm))] {
         let Some(bytes) = bytes else { continue };
-        let path = folder.join(format!("{}.{extension}", source.name));
+        let path = place(&folder, &format!("{}.{extension}", source.name));
         let action = action(&path, bytes, arguments.replace)
             .with_context(|| format!("{} differs; --replace overwrites it", shown(&path)))?;
         planned.push((Installed { path, action }, bytes));
@@ -90,6 +90,13 @@ fn compile(source: &Source, environment: &Environment) -> Result<Guest> {
     let guest = Guest { key, ..Guest::new(&source.name, Some(copy.path().into())) };
     Runtime::new(environment)?.warm(&guest)?;
     Ok(guest)
+}
+
+/// Letter case does not count in a guest's name, so a second spelling would not be loaded.
+fn place(folder: &Path, name: &str) -> PathBuf {
+    let names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let installed = names.filter(|known| known.to_string_lossy().to_lowercase() == name).min();
+    folder.join(installed.unwrap_or_else(|| name.into()))
 }
 
 /// None if a different file is in the way.

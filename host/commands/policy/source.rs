@@ -1,7 +1,7 @@
 //! What `policy add` installs: an example, a `.wasm`, or what a crate builds.
 
 use crate::{
-    files,
+    cases, files,
     runtime::{Guest, has_extension},
 };
 use anyhow::{Context, Result, bail, ensure};
@@ -12,7 +12,6 @@ use std::{
 };
 
 const TARGET: &str = "wasm32-unknown-unknown";
-const LARGEST_CASE_FILE: u64 = 16 << 20;
 
 macro_rules! examples {
     ($($name:literal),*) => {
@@ -59,7 +58,7 @@ impl Source {
             .map(|stem| cases_folder.join(format!("{stem}.cases")))
             .iter()
             .find(|path| path.exists())
-            .map(|path| files::read_bounded(path, LARGEST_CASE_FILE).context(unreadable(path)))
+            .map(|path| files::read_bounded(path, cases::LARGEST_FILE).context(unreadable(path)))
             .transpose()?;
         Ok(Self { name, wasm: wasm.into(), cases })
     }

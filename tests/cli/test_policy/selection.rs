@@ -31,6 +31,20 @@ fn bare_it_tests_the_projects_policies_from_any_folder_and_leaves_no_state() {
 }
 
 #[test]
+fn it_names_once_a_policy_that_no_case_ran_and_one_that_is_off() {
+    let scratch = Scratch::plain();
+    scratch.svs(&["policy", "add", "protected-paths"]).success();
+    scratch.svs(&["policy", "add", "no-force-push"]).success();
+    scratch.drop_in("quiet", "quiet");
+    scratch.configure("policy.protected-paths.enabled = false");
+    let output = run(&scratch, &[]).success().stdout;
+    for (remark, file) in [("no case ran it", "quiet.wasm"), ("it off", "protected-paths.wasm")] {
+        let lines: Vec<_> = output.lines().filter(|line| line.contains(remark)).collect();
+        assert!(lines.len() == 1 && lines[0].contains(file), "{output}");
+    }
+}
+
+#[test]
 fn the_projects_settings_count_unless_a_case_has_its_own() {
     let scratch = Scratch::plain();
     scratch.drop_in("unruly", "rule");

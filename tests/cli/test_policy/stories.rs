@@ -15,7 +15,7 @@ fn each_expectation_holds_when_true_and_fails_when_false() {
         (told, "model told \"hello\"", "model told \"bye\""),
         (told, "user told \"hello\"", "user told \"bye\""),
         ("runs log hm", "log \"hm\"", "log \"ha\""),
-        ("runs panic", "fault \"crashed\"", "fault \"fuel\""),
+        ("runs panic\nexpect fault", "fault \"crashed\"", "fault \"fuel\""),
         ("edits a", "event tool.name = \"Edit\"", "event tool.name = \"Write\""),
         (told, "reply systemMessage = \"hello\"", "reply systemMessage = \"hell\""),
         (told, "stdout \"hello\"", "stderr"),
@@ -48,6 +48,7 @@ fn each_expectation_holds_when_true_and_fails_when_false() {
 fn what_was_not_checked_makes_no_pass() {
     for (story, actual) in [
         ("alice runs panic\nexpect ask", "it crashed"),
+        ("alice runs panic\nexpect not fault \"fuel\"\nexpect ask", "it crashed"),
         ("alice runs deny it\nalice runs ls\nexpect pass", "deny: it"),
         ("claude sends {}\nexpect not deny", "no bridge made an event"),
         ("alice edits a\nexpect not opaque", "the matcher was given no command"),
@@ -67,6 +68,14 @@ fn the_hooks_limits_hold() {
         case: excused\nsettings policy.unruly.on_error = 'pass'\n\
         alice runs recurse\nexpect fault \"stack\"\nexpect pass\n";
     assert_ends(&run(&beside("unruly", cases), &["rules"]), 0, &["3 passed"]);
+}
+
+#[test]
+fn a_folder_may_be_called_head_though_a_file_may_not() {
+    let cases = "case: a\nfile src/Head/a.tsx\nalice writes src/Head/b.tsx\n\
+        alice runs git add -A\nexpect absorbs src/Head/a.tsx src/Head/b.tsx";
+    assert_ends(&run(&beside("quiet", cases), &["rules"]), 0, &["1 passed"]);
+    assert_ends(&run(&beside("quiet", "file src/HEAD"), &["rules"]), 1, &["git's own files"]);
 }
 
 #[test]
