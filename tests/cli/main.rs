@@ -18,6 +18,7 @@ mod payloads;
 mod peers;
 mod policies;
 mod races;
+mod released;
 mod sandbox;
 mod sessions;
 mod stress;

@@ -110,7 +110,7 @@ impl Scratch {
         self.shift_times(&self.state(""), seconds);
     }
 
-    pub(super) fn shift_times(&self, folder: &Path, seconds: i64) {
+    pub fn shift_times(&self, folder: &Path, seconds: i64) {
         let shift = |part: &str| match part.parse::<jiff::Timestamp>() {
             Ok(time) => format!("{:.3}", time - jiff::SignedDuration::from_secs(seconds)),
             Err(_) => part.to_owned(),
