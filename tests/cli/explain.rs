@@ -108,7 +108,8 @@ fn it_shows_each_verdict_and_changes_nothing() {
     let edit = scratch.svs(&["explain", "--json", "--file", "api.py"]).success().json();
     assert_eq!((&edit["verdict"], &edit["writes"]), (&json!("deny"), &json!(["api.py"])));
     assert_eq!(edit["holdings"][0]["session"], a.id);
-    let own = scratch.svs(&["explain", "--json", "--session", &a.id, "git stash"]).json();
-    assert_eq!(own["verdict"], "pass");
+    let own = scratch.svs(&["explain", "--json", "--session", &a.short, "git stash"]).json();
+    assert_eq!((&own["verdict"], &own["session"]), (&json!("pass"), &json!(a.id)));
+    assert_eq!(a.svs(&["explain", "--json", "git stash"]).json(), own);
     assert_eq!(state(), before);
 }

@@ -3,7 +3,10 @@
 mod effects;
 mod writes;
 
-use super::output::{self, BAD, DOUBTFUL, GOOD, STRONG};
+use super::{
+    output::{self, BAD, DOUBTFUL, GOOD, STRONG},
+    peers::{Context, Options, project_around},
+};
 use crate::{
     environment::Environment,
     files::paths,
@@ -11,7 +14,6 @@ use crate::{
         Faults, Rules, Scene,
         judge::{Judge, Judgement, Ruling},
     },
-    project::Project,
     runtime::{
         Bridge, Guest, Runtime, World,
         wit::{
@@ -36,12 +38,8 @@ pub struct Arguments {
     /// Explain an edit of this file instead
     #[arg(long, value_name = "PATH", conflicts_with = "command")]
     file: Option<String>,
-    /// Ask as this session
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    options: Options,
 }
 
 #[derive(Serialize)]
@@ -85,12 +83,11 @@ struct Opinion {
 }
 
 pub fn run(arguments: &Arguments, environment: &Environment) -> Result<ExitCode> {
-    let runtime = Runtime::new(environment)?;
-    let project = Project::of(environment);
+    let project = project_around(environment);
     let project = project.clone().entered_at(&project.real(&environment.cwd));
-    let rules = Rules::of(&project, &runtime, environment);
-    let state = State::open(project, environment.now, rules.config.thresholds);
-    let session = arguments.session.clone();
+    let context = Context::open(project, arguments.options.clone(), environment)?;
+    let session = context.caller()?;
+    let Context { runtime, rules, state, .. } = context;
 
     let payload = payload(arguments, session.as_deref(), environment);
     let (mut scene, bridge) = stage(&payload, &runtime, state, environment)?;
@@ -109,7 +106,7 @@ pub fn run(arguments: &Arguments, environment: &Environment) -> Result<ExitCode>
     for problem in rules.problems().chain(failed) {
         eprintln!("warning: {}", text::one_line(&problem));
     }
-    output::report(&explain(&scene, &judgement, &rules), arguments.json, describe)?;
+    output::report(&explain(&scene, &judgement, &rules), arguments.options.json, describe)?;
     Ok(ExitCode::SUCCESS)
 }
 

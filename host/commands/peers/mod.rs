@@ -31,13 +31,13 @@ pub struct Arguments {
 }
 
 #[derive(Args, Clone)]
-struct Options {
+pub(super) struct Options {
     /// The session that is calling [default: from the client's session variable]
     #[arg(long, global = true, value_name = "ID")]
     session: Option<String>,
     /// Print JSON
     #[arg(long, global = true)]
-    json: bool,
+    pub json: bool,
 }
 
 #[derive(Subcommand)]
@@ -55,15 +55,22 @@ enum Command {
 }
 
 /// What every subcommand works with. Opening it creates no state.
-struct Context<'a> {
+pub(super) struct Context<'a> {
     environment: &'a Environment,
-    runtime: Runtime,
-    rules: Rules,
-    state: State,
+    pub runtime: Runtime,
+    pub rules: Rules,
+    pub state: State,
     options: Options,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub fn open(project: Project, options: Options, environment: &'a Environment) -> Result<Self> {
+        let runtime = Runtime::new(environment)?;
+        let rules = Rules::of(&project, &runtime, environment);
+        let state = State::open(project, environment.now, rules.config.thresholds);
+        Ok(Self { environment, runtime, rules, state, options })
+    }
+
     fn state_of(&self, project: Project) -> State {
         State::open(project, self.state.now, self.state.thresholds)
     }
@@ -79,10 +86,7 @@ pub fn run(arguments: Arguments, environment: &Environment) -> Result<ExitCode> 
     if let Command::Notify(arguments) = &mut command {
         arguments.take_options(&mut options)?;
     }
-    let (project, runtime) = (project_around(environment), Runtime::new(environment)?);
-    let rules = Rules::of(&project, &runtime, environment);
-    let state = State::open(project, environment.now, rules.config.thresholds);
-    let context = Context { environment, runtime, rules, state, options };
+    let context = Context::open(project_around(environment), options, environment)?;
     match &command {
         Command::List(arguments) => list::run(arguments, &context),
         Command::Notify(arguments) => notify::run(arguments, &context),
@@ -94,7 +98,7 @@ pub fn run(arguments: Arguments, environment: &Environment) -> Result<ExitCode> 
 }
 
 /// Outside git, and in a nested repository, only the sessions' own folder marks the project.
-fn project_around(environment: &Environment) -> Project {
+pub(super) fn project_around(environment: &Environment) -> Project {
     let nearest = Project::of(environment);
     let has_sessions = |folder: &&std::path::Path| folder.join(".claude/state/sessions").is_dir();
     match nearest.root.ancestors().find(has_sessions) {

@@ -108,7 +108,7 @@ fn try_tree(seed: u64, tally: &mut Tally) {
 }
 
 fn explain(caller: &Session, line: &str) -> Value {
-    caller.svs(&["explain", "--json", "--session", &caller.id, line]).success().json()
+    caller.svs(&["explain", "--json", line]).success().json()
 }
 
 fn files(explained: &Value, contact: &str) -> BTreeSet<String> {
