@@ -69,6 +69,8 @@ pub(super) struct GitChoice {
     pub repository: Repository,
     pub pathspecs: Pathspecs,
     pub by: GitRule,
+    /// A stash starts from HEAD's files, even if it then puts the index back.
+    pub is_stash: bool,
 }
 
 pub(super) enum GitRule {
@@ -106,7 +108,12 @@ impl Aim {
                 &shell.directory,
                 &repository.work_tree,
             )?;
-            Some(Box::new(GitChoice { repository, pathspecs, by }))
+            Some(Box::new(GitChoice {
+                repository,
+                pathspecs,
+                by,
+                is_stash: effect.cause == "git stash",
+            }))
         };
         let choice = match &effect.target {
             Target::Files(files) if effect.cause == "git worktree" => {

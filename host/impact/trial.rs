@@ -102,6 +102,7 @@ impl<'a> Trial<'a> {
             Some(true) => true,
             // It stays deleted.
             Some(false) if file.deleted => false,
+            _ if git.is_stash && file.removed && !file.deleted => true,
             // Those that take clean files go by the index, and take a deleted file for a clean one.
             _ if rule.states.contains(GitState::CLEAN) => {
                 file.is_in_index() && (file.deleted || file.state.intersects(rule.states))

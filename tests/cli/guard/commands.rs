@@ -144,6 +144,17 @@ fn a_commit_takes_what_a_peer_has_staged() {
 }
 
 #[test]
+fn a_file_that_has_left_the_index_is_judged_by_what_git_then_does() {
+    let scratch = Scratch::new();
+    let (_, b) = holders(&scratch);
+    scratch.sh("echo api.py >> .git/info/exclude");
+    b.ask_shell("git rm -r --cached . && git add -A").assert_silent();
+    scratch.sh("git rm -q --cached api.py");
+    b.ask_shell("git checkout -- .").assert_silent();
+    b.ask_shell("git stash --keep-index").denied();
+}
+
+#[test]
 fn removing_the_state_directory_discards_every_holding() {
     let scratch = Scratch::new();
     let (_, b) = holders(&scratch);

@@ -56,6 +56,17 @@ fn staging_works_around_a_peers_file_that_is_tracked_in_an_ignored_folder() {
 }
 
 #[test]
+fn staging_works_around_an_ignored_file_that_the_peer_has_taken_out_of_the_index() {
+    let scratch = Scratch::new();
+    let (a, b) = holders(&scratch);
+    a.edit("src/lib.py");
+    scratch.sh("echo api.py >> .git/info/exclude && git rm -q --cached api.py");
+    let status = take_offer(&b, "git add -A && git commit -m done");
+    assert_eq!(status, "D  api.py\n M src/lib.py\nM  ui.py");
+    assert_eq!(offer(&b.ask_shell("git rm -r --cached src && git add -A").denied()), None);
+}
+
+#[test]
 fn a_commit_leaves_the_peers_staged_file_staged() {
     let scratch = Scratch::new();
     let (a, b) = holders(&scratch);

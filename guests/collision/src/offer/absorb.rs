@@ -25,7 +25,8 @@ pub fn offers(
     let tree = context.work_tree(&effect.directory)?;
     let repository = Repository { git, tree, spared, context };
     match effect.cause.as_str() {
-        "git add" => {
+        // Refused with it, an earlier change of the index would leave other files to take.
+        "git add" if !script.effects[..index].iter().any(changes_index) => {
             let choice = repository.choose(effect, GitState::empty())?;
             Some(vec![repository.add(tracked(effect)?.states, &choice)?])
         }
@@ -118,11 +119,13 @@ impl Repository<'_> {
         if !states.contains(GitState::UNTRACKED) {
             return self.git.command(&["add", "-u"], &self.plain_pathspecs(choice)?);
         }
-        // `add -A` fails on any pathspec, even an exclusion, that spells out an ignored folder.
-        // Only a tracked file can lie in one and yet be listed as changed.
-        let at_risk = self.tree.changed.iter().filter(|file| file.state != GitState::UNTRACKED);
-        let at_risk: BTreeSet<_> =
-            at_risk.map(|file| &file.place.path).filter(|path| path.contains('/')).collect();
+        // `add -A` fails on any pathspec, even an exclusion, that spells out an ignored path.
+        // Any tracked file's folder may be one.
+        let at_risk = self.tree.changed.iter().filter(|file| {
+            file.state.contains(GitState::IGNORED)
+                || file.state != GitState::UNTRACKED && file.place.path.contains('/')
+        });
+        let at_risk: BTreeSet<_> = at_risk.map(|file| &file.place.path).collect();
         let (tracked, rest): (Vec<_>, Vec<_>) =
             choice.named.iter().partition(|path| at_risk.contains(path));
         let left_out = choice.left_out.iter().map(|path| match at_risk.contains(path) {
@@ -221,6 +224,10 @@ impl Repository<'_> {
         });
         (!takes_more).then_some(choice)
     }
+}
+
+fn changes_index(effect: &Effect) -> bool {
+    matches!(effect.target, Target::Indexed(_))
 }
 
 fn tracked(effect: &Effect) -> Option<&Tracked> {

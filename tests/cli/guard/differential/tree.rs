@@ -141,7 +141,8 @@ pub fn run(scratch: &Scratch, steps: &[String], held: &[String]) -> Outcome {
             }
         }
         outcome.output += &ran.stdout;
-        outcome.failed = ran.status != 0;
+        // Perl exits 0 although a file is missing.
+        outcome.failed = ran.status != 0 || ran.stdout.starts_with("Can't open");
         if outcome.failed {
             break;
         }
@@ -158,7 +159,7 @@ fn versions(scratch: &Scratch, files: &[String]) -> Vec<Versions> {
     let versions = |file: &String| {
         let (path, id) = (scratch.root.join(file), |of| ids.get(&*format!("{of} {file}")));
         Versions {
-            disk: fs::read(&path).ok(),
+            disk: path.symlink_metadata().ok().map(|_| fs::read(&path).unwrap_or_default()),
             modified: path.symlink_metadata().and_then(|file| file.modified()).ok(),
             index: id("index").map(ToString::to_string),
             head: id("head").map(ToString::to_string),
