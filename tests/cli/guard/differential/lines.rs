@@ -68,6 +68,8 @@ const PATHSPECS: [&str; 11] = [
     ":/ ':(top,exclude)src'",
 ];
 
+type Maker<'a> = &'a dyn Fn(&mut Rng) -> String;
+
 /// The steps of one line, to be joined with `&&`.
 pub fn generate(random: &mut Rng) -> Vec<String> {
     let form = choose(random.choice(FORMS).unwrap(), random);
@@ -87,7 +89,7 @@ pub fn generate(random: &mut Rng) -> Vec<String> {
         _ => random.choice(PATHSPECS).unwrap().to_owned(),
     };
     let mut line = form.replace("WORKTREE", &format!("{up}{WORKTREE}"));
-    let kinds: [(_, &dyn Fn(&mut Rng) -> String); 4] =
+    let kinds: [(_, Maker); 4] =
         [("FILE", &file), ("FOLDER", &folder), ("WORDS", &words), ("SPECS", &specs)];
     for (name, make) in kinds {
         while line.contains(name) {

@@ -78,7 +78,14 @@ fn try_tree(seed: u64, tally: &mut Tally) {
         tally.count("lines that fail", failed);
         tally.count("lines that fail harmlessly and are refused", failed && !harms && is_refused);
         let misses_state = removes_state && !fears_for_state && predicted.len() < held.len();
-        tally.fault("misses", !missed.is_empty() || misses_state || harms && !is_refused, &details);
+        let misses = !missed.is_empty() || misses_state || harms && !is_refused;
+        // A documented limit: a merge overwrites an ignored file that the other branch tracks.
+        let is_ignored =
+            |file| scratch.try_sh(&scratch.root, &format!("git check-ignore '{file}'")).status == 0;
+        let is_known =
+            line.contains("--autostash") && !missed.is_empty() && missed.iter().all(is_ignored);
+        tally.count("misses of an ignored file under a merge", is_known);
+        tally.fault("other misses", misses && !is_known, &details);
         // A line that fails is judged by what it attempts.
         let fears_too_much =
             !spared.is_empty() || fears_for_state && !removes_state || is_refused && !harms;
