@@ -14,7 +14,7 @@ use crate::{
     impact,
     project::Place,
     runtime::wit::{EventKind, ToolKind, events::Status},
-    state::{Call, Claim, Message, Notice, Record, Survey, Touch},
+    state::{Call, Claim, Message, Notice, Record, Survey, Touch, keep_newest},
 };
 use anyhow::Result;
 use std::{cmp::Reverse, time::Duration};
@@ -115,11 +115,13 @@ pub fn register(
 }
 
 fn revives(kind: EventKind, archived: &Record) -> bool {
-    match kind {
-        EventKind::Notification => false,
-        EventKind::TurnEnd | EventKind::SubagentEnd | EventKind::SessionEnd => archived.svs.dormant,
-        _ => true,
-    }
+    !can_come_late(kind) || archived.svs.dormant && kind != EventKind::Notification
+}
+
+/// Whether a client may send it as it exits.
+fn can_come_late(kind: EventKind) -> bool {
+    use EventKind::{Notification, SessionEnd, SubagentEnd, TurnEnd};
+    matches!(kind, Notification | TurnEnd | SubagentEnd | SessionEnd)
 }
 
 fn short_head(repository: &Repository) -> Option<String> {
@@ -139,6 +141,10 @@ impl Entry<'_> {
         if processes.is_empty() && sender.is_none()
             || sender.is_some_and(|sender| *processes == [sender])
         {
+            return false;
+        }
+        // Such a hook can outlive its client, and then has no parent to go by. It shows no new one.
+        if sender.is_none() && can_come_late(self.scene.event.kind) {
             return false;
         }
         let had_any = !processes.is_empty();
@@ -225,10 +231,8 @@ impl Entry<'_> {
             Some(agent)
                 if !tracking.subagents.contains(agent) && event.kind != EventKind::Notification =>
             {
-                tracking
-                    .subagents
-                    .drain(..tracking.subagents.len().saturating_sub(MOST_SUBAGENTS - 1));
                 tracking.subagents.push(agent.clone());
+                keep_newest(&mut tracking.subagents, MOST_SUBAGENTS);
             }
             None if is_end => tracking.turn_over |= event.kind == EventKind::TurnEnd,
             None if matches!(
@@ -262,6 +266,9 @@ impl Entry<'_> {
                 return true;
             }
             _ => {}
+        }
+        if subagent.is_none() {
+            self.close_abandoned_calls();
         }
         false
     }
@@ -316,6 +323,21 @@ impl Entry<'_> {
         self.touch(written, &tool.name, &scene.subagent, None);
     }
 
+    /// An interrupt can end a subagent with no event, and its claims would block for ever. One that
+    /// is only slow counts as running again at its next event, and holds what that says it wrote.
+    fn close_abandoned_calls(&mut self) {
+        let (state, tracking) = (&self.scene.state, &mut self.record.svs);
+        let is_abandoned = |call: &Call| {
+            call.agent.is_some()
+                && !call.claims.is_empty()
+                && state.now.since(call.at) > state.thresholds.fresh
+        };
+        for call in tracking.calls.iter().filter(|call| is_abandoned(call)) {
+            tracking.subagents.retain(|agent| Some(agent) != call.agent.as_ref());
+        }
+        self.close_calls(is_abandoned);
+    }
+
     fn close_calls(&mut self, has_ended: impl Fn(&Call) -> bool) {
         let ended: Vec<_> = self.record.svs.calls.extract_if(.., |call| has_ended(call)).collect();
         ended.into_iter().for_each(|call| self.close(call, false));
@@ -328,7 +350,17 @@ impl Entry<'_> {
             (has_succeeded || Stamp::of(&path).map(content) != claim.before.map(content))
                 && !path.is_dir()
         };
-        let written = call.claims.into_iter().filter(is_written).map(|claim| claim.place).collect();
+        let mut written: Vec<_> =
+            call.claims.into_iter().filter(is_written).map(|claim| claim.place).collect();
+        if !has_succeeded {
+            // A peer may have been let through while the call waited, and then the change is theirs.
+            let state = &self.scene.state;
+            let paths: Vec<_> = written.iter().map(|place| place.path.as_str()).collect();
+            let survey = state.survey(&paths);
+            written.retain(|place| {
+                !survey.has_later_write(state, place, &self.record.session_id, call.at)
+            });
+        }
         self.touch(written, &call.tool, &call.agent, call.head);
     }
 

@@ -182,6 +182,13 @@ impl Survey {
         self.0.values().flat_map(BTreeMap::keys).any(|id| Some(id.as_str()) != session)
     }
 
+    /// Whether a session other than this one has written the file since `time`.
+    pub fn has_later_write(&self, state: &State, place: &Place, session: &str, time: Time) -> bool {
+        let trails = self.0.get(&state.project.key(place.clone())).into_iter().flatten();
+        let mut touches = trails.flat_map(|(_, trail)| &trail.touches);
+        touches.any(|touch| touch.session_id != session && touch.ts > time)
+    }
+
     pub fn holdings(&self, state: &State) -> Vec<Holding> {
         self.holdings_of(state, |id| state.session(id))
     }

@@ -126,13 +126,17 @@ impl State {
 
     /// Writes a live record.
     pub fn save(&self, record: &Record) -> Result<()> {
-        self.save_in(LIVE, record)
+        self.save_in(LIVE, &file_name(&record.session_id), record)
     }
 
     /// Writes the record to the archive, in place of the live one.
     pub fn archive(&self, record: &Record) -> Result<()> {
-        self.save_in(ARCHIVE, record)?;
-        self.folder(LIVE).map(|live| live.remove(&file_name(&record.session_id)));
+        self.archive_as(&file_name(&record.session_id), record)
+    }
+
+    pub(super) fn archive_as(&self, name: &str, record: &Record) -> Result<()> {
+        self.save_in(ARCHIVE, name, record)?;
+        self.folder(LIVE).map(|live| live.remove(name));
         Ok(())
     }
 
@@ -143,9 +147,8 @@ impl State {
         Ok(())
     }
 
-    fn save_in(&self, folder: &str, record: &Record) -> Result<()> {
-        self.ensure_folder(folder)?
-            .replace(&file_name(&record.session_id), &serde_json::to_vec_pretty(record)?)
+    fn save_in(&self, folder: &str, name: &str, record: &Record) -> Result<()> {
+        self.ensure_folder(folder)?.replace(name, &serde_json::to_vec_pretty(record)?)
     }
 
     /// The session of a subagent that has an id of its own.

@@ -108,9 +108,8 @@ impl State {
         });
         for (name, mut record) in leaving {
             record.svs.dormant = record.is_running() != Some(false);
-            self.archive(&record)?;
-            // A record that someone wrote by hand need not be named after its id.
-            self.folder(sessions::LIVE).map(|live| live.remove(&name));
+            // Not under its id: a copy of a record must not take the original with it.
+            self.archive_as(&name, &record)?;
             swept.archived += 1;
         }
         Ok(())

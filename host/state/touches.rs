@@ -3,7 +3,7 @@
 //! The ledger holds what the log's format cannot: touches that rotation moved out and that still
 //! count, releases, and which sessions to ask about claims.
 
-use super::{State, json_line};
+use super::{State, json_line, lenient};
 use crate::{
     clock::Time,
     project::{Place, Project},
@@ -38,7 +38,7 @@ pub enum Mark {
 pub struct Touch {
     pub ts: Time,
     pub session_id: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient")]
     pub tool: String,
     pub file: String,
     /// Set in a linked worktree.

@@ -145,6 +145,7 @@ fn hand_written_touches_count_like_ours() {
         ("src/lib.py", line(r"src\/lib.py")),
         ("src/lib.py", line("./src/lib.py")),
         ("api.py", line("src/../api.py")),
+        ("api.py", line("api.py").replace(r#""Edit""#, "null")),
         ("src/lib.py", line(&format!("{root}/src/lib.py"))),
         ("src/lib.py", line(&format!("{home}/link/src/lib.py"))),
         ("api.py", format!("{}\n{}\n", "api.py ".repeat(20_000), line("api.py"))),

@@ -252,6 +252,70 @@ fn one_id_in_two_processes_lasts_as_long_as_either() {
 }
 
 #[test]
+fn a_hook_that_outlives_its_client_does_not_bring_the_session_back() {
+    for event in ["Stop", "SessionHeartbeat"] {
+        let scratch = Scratch::new();
+        let a = scratch.session(Kimi, "aaa");
+        a.edit("api.py");
+        drop(Sleeper::client_of(&a, &a.payload("SessionStart", json!({}))));
+        a.send(event, json!({}));
+        assert_eq!(presence(&scratch), "gone", "{event}");
+        a.prompt("go on");
+        assert_eq!(presence(&scratch), "active", "{event}");
+    }
+}
+
+#[test]
+fn a_call_that_never_ran_does_not_take_a_peers_later_write_for_its_own() {
+    for is_killed in [true, false] {
+        let (scratch, process) = (Scratch::new(), Sleeper::new());
+        let (a, b) = (scratch.session(Claude, "aaa"), scratch.session(Grok, "bbb"));
+        if is_killed { run_by(&a, &process) } else { a.clone() }.ask_edit("api.py").assert_passes();
+        drop(process);
+        scratch.pass_time(4 * MINUTE);
+        b.edit("api.py");
+        if is_killed {
+            a.start()
+        } else {
+            a.send("Interrupt", json!({}))
+        };
+        assert_eq!(a.record()["filesTouched"], json!([]));
+        b.edit("api.py");
+        assert!(a.ask_edit("api.py").denied().contains(&b.short));
+    }
+}
+
+#[test]
+fn the_claim_of_a_subagent_that_ended_unseen_does_not_block_for_ever() {
+    let scratch = Scratch::new();
+    let a = scratch.session(Claude, "aaa");
+    let (interrupted, later) = (a.as_subagent("one"), a.as_subagent("two"));
+    interrupted.edit("ui.py");
+    interrupted.ask_edit("api.py").assert_passes();
+    a.send("Interrupt", json!({}));
+    // It might be running in the background.
+    later.ask_edit("api.py").denied();
+    scratch.pass_time(6 * MINUTE);
+    a.prompt("go on");
+    assert_eq!(presence(&scratch), "gone");
+    later.edit("api.py");
+    later.ask_shell("git restore ui.py").assert_passes();
+}
+
+#[test]
+fn archiving_an_old_copy_of_a_record_leaves_the_original() {
+    let scratch = Scratch::new();
+    let a = scratch.session(Claude, "aaa");
+    a.edit("api.py");
+    let mut copy = a.record();
+    copy["lastSeenAt"] = json!(time_ago(HOUR));
+    scratch.write(scratch.state("sessions/backup.json"), copy.to_string());
+    sweep(&scratch);
+    assert!(scratch.state("sessions/_archive/backup.json").exists());
+    assert_eq!(presence(&scratch), "active");
+}
+
+#[test]
 fn a_pid_counts_only_with_its_start_time_and_namespace() {
     let (scratch, process) = (Scratch::new(), Sleeper::new());
     let a = run_by(&scratch.session(Claude, "aaa"), &process);
