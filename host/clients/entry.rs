@@ -170,11 +170,14 @@ impl Entry {
         let runs_hook = arguments.first().is_none_or(|first| first == "hook");
         let has = |flag: &str| arguments.iter().any(|word| word == flag);
         let is_other = |word: &&String| !["--if-set-up", "--shared"].contains(&word.as_str());
+        let is_limit = |word: &String| word.starts_with(&format!("{IF_SET_UP_VARIABLE}="));
+        let is_limited =
+            self.env.contains_key(IF_SET_UP_VARIABLE) || words[..start].iter().any(is_limit);
         (runs_hook && arguments.iter().all(is_word) && (name == PROGRAM || is_renamed())).then(
             || Launch {
                 program: program.clone(),
                 others: arguments.iter().skip(1).filter(is_other).cloned().collect(),
-                if_set_up: has("--if-set-up") || self.env.contains_key(IF_SET_UP_VARIABLE),
+                if_set_up: has("--if-set-up") || is_limited,
                 shared: has("--shared"),
             },
         )

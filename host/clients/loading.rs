@@ -119,17 +119,36 @@ impl<'a> Loaded<'a> {
 
     /// Those that go on to handle the event in this project.
     pub fn working(&self, event: &str) -> Vec<Started<'_>> {
-        let is_set_up = || self.project.set_up_mark(self.environment).exists();
-        let mut working = self.started(event);
-        working.retain(|started| !started.launch.if_set_up || is_set_up());
-        if working.iter().any(|started| self.displaces_shared(started)) {
-            working.retain(|started| !started.launch.shared);
-        }
+        let mut working = self.applying(event);
+        working.retain(|started| !started.launch.shared || !self.displaces_shared());
         working
     }
 
-    fn displaces_shared(&self, started: &Started) -> bool {
-        !started.launch.shared && self.program(started).is_some()
+    fn applying(&self, event: &str) -> Vec<Started<'_>> {
+        let is_set_up = || self.project.set_up_mark(self.environment).exists();
+        let mut applying = self.started(event);
+        applying.retain(|started| !started.launch.if_set_up || is_set_up());
+        applying
+    }
+
+    /// PreToolUse decides for every event, since a committed entry asks before it reads the payload.
+    fn displaces_shared(&self) -> bool {
+        let is_own = |started: &Started| !started.launch.shared && self.program(started).is_some();
+        self.applying("PreToolUse").iter().any(is_own)
+    }
+
+    /// Whether a file that was loaded is the project's. The home may lie in the checkout, or be it.
+    pub(super) fn is_projects(&self, file: &Path) -> bool {
+        let homes = [self.client.home(self.environment), self.environment.home.join(".claude")];
+        file.starts_with(&self.project.checkout) && !homes.iter().any(|home| file.starts_with(home))
+    }
+
+    /// Claude reads a project's `settings.json` only in the folder where it starts.
+    pub fn misses_subdirectories(&self) -> bool {
+        let team = self.client.shared_file(&self.project.checkout);
+        let is_teams = |file: &PathBuf| team.as_ref() == Some(file) && self.is_projects(file);
+        let mut with_ours = self.configs.iter().filter(|config| config.ours().next().is_some());
+        self.client == Client::Claude && with_ours.all(|config| is_teams(&config.path))
     }
 
     /// The executable file that an entry starts, if there is one.
@@ -182,6 +201,5 @@ pub fn shared_entry_is_spare(environment: &Environment) -> bool {
     let is_grok = environment.variable("GROK_HOOK_EVENT").is_some();
     let client = if is_grok { Client::Grok } else { Client::Claude };
     let project = Project::of(environment);
-    let loaded = Loaded::by(client, &project, environment);
-    loaded.working("PreToolUse").iter().any(|started| loaded.displaces_shared(started))
+    Loaded::by(client, &project, environment).displaces_shared()
 }

@@ -96,7 +96,7 @@ fn grok_trust(loaded: &Loaded) -> Option<Obstacle> {
     let store = store.unwrap_or_default();
     let is_trusted = |folder: &Path| store["folders"][paths::text(folder)]["trusted"] == true;
     let mut folders = project.checkout.ancestors().chain([project.root.as_path()]);
-    (file.starts_with(&project.checkout) && !folders.any(is_trusted)).then(|| Obstacle {
+    (loaded.is_projects(file) && !folders.any(is_trusted)).then(|| Obstacle {
         file: file.to_owned(),
         text: "is skipped, as Grok does not trust this folder".into(),
         fix: "run `svs-host init`, or `grok --trust`",
@@ -111,8 +111,7 @@ fn grok_switch(loaded: &Loaded) -> Option<Obstacle> {
     let mut working = Client::Grok.events().flat_map(|event| loaded.working(event));
     working.find_map(|started| {
         let (group, at) = loaded.configs.iter().find_map(|it| it.place_of(started.entry))?;
-        let is_projects = started.file.starts_with(&loaded.project.checkout);
-        let level = if is_projects { "project" } else { "global" };
+        let level = if loaded.is_projects(started.file) { "project" } else { "global" };
         let (source, event) = (started.file.file_stem()?.display(), &started.entry.event);
         let name = squeezed(&format!("{level}/{source}:{event}[{group}].hooks[{at}]"));
         names.contains(&name).then(|| Obstacle {

@@ -197,12 +197,22 @@ impl<'a> Plan<'a> {
             self.foreign_skills.extend(wanted.then_some(path));
             return Ok(());
         }
-        let after = if wanted { skill::text(client) } else { String::new() };
+        let reader = Some(client).filter(|_| !self.skill_is_also_anothers(client, &path));
+        let after = if wanted { skill::text(reader) } else { String::new() };
         self.change(&path, format!("{} /svs-peers", client.name()), &before, after)
     }
 
+    /// People link their clients' skill folders together.
+    fn skill_is_also_anothers(&self, client: Client, path: &Path) -> bool {
+        let Request { project, environment, .. } = *self.request;
+        let folders = |it: Client| [it.home(environment), project.checkout.join(it.folder())];
+        let mut others = Client::ALL.into_iter().filter(|&it| it != client).flat_map(folders);
+        others.any(|folder| paths::real(&folder.join(skill::FILE)) == paths::real(path))
+    }
+
     fn change(&mut self, path: &Path, purpose: String, before: &str, text: String) -> Result<()> {
-        if before == text {
+        let is_same = |it: &Change| it.text == text && paths::real(&it.path) == paths::real(path);
+        if before == text || self.changes.iter().any(is_same) {
             return Ok(());
         }
         self.refuse_committed_link(path)?;
@@ -235,7 +245,8 @@ impl<'a> Plan<'a> {
         for Change { path, text, .. } in &self.changes {
             if !text.is_empty() {
                 // A client's home is going to hold its API keys, so it is made private.
-                let is_per_user = self.request.project.locate(path).is_none();
+                let Request { project, scope, .. } = *self.request;
+                let is_per_user = scope == Scope::User || project.locate(path).is_none();
                 if let Some(folder) = path.parent().filter(|it| is_per_user && !it.exists()) {
                     Dir::create(folder)?;
                 }

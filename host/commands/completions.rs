@@ -17,6 +17,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         "svs-host",
         &mut script,
     );
-    std::io::stdout().write_all(&script)?;
+    // The Bash script spells a hyphenated program in two ways, and then matches no subcommand.
+    let script = String::from_utf8(script)?.replace("svs__subcmd__host", "svs__host");
+    std::io::stdout().write_all(script.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

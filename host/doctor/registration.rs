@@ -44,6 +44,10 @@ pub fn check(
     let Some(first) = loaded.working("PreToolUse").into_iter().next() else {
         return check.findings;
     };
+    if loaded.misses_subdirectories() {
+        let text = "the committed entries do not run if Claude Code starts in a subdirectory";
+        check.findings.warn(text, "run `svs-host init`");
+    }
     if !loaded.has_skill() {
         let fix = check.init_again(&first);
         check.findings.warn("/svs-peers is not installed", fix);

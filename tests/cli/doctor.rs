@@ -88,6 +88,15 @@ fn every_mix_of_modes_passes_in_every_checkout() {
 }
 
 #[test]
+fn a_setup_for_all_projects_can_be_made_and_checked_in_the_home() {
+    let mut scratch = installed();
+    scratch.root = scratch.home.clone();
+    svs(&scratch, &["init", "--user"]).success();
+    assert!(scratch.sh("ls -ld .kimi-code").starts_with("drwx------"));
+    assert!(!svs(&scratch, &["doctor"]).success().stdout.contains("warn "));
+}
+
+#[test]
 fn a_client_that_is_not_installed_is_skipped_unless_named_or_all_are() {
     let scratch = installed();
     assert_finds(&scratch, "failure", "clients", "no client");
@@ -105,7 +114,14 @@ fn a_broken_registration_fails_and_the_fix_mends_it() {
     fn edit_entry(scratch: &Scratch, path: &str, key: &str, value: Value) {
         edit_json(scratch, path, |file| file["hooks"]["PreToolUse"][0]["hooks"][0][key] = value);
     }
-    let breakages: [Breakage; 13] = [
+    let breakages: [Breakage; 15] = [
+        ("claude", "does not run on SessionStart", |it| {
+            svs(it, &["init", "--shared"]).success();
+            edit_json(it, LOCAL, |file| file["hooks"]["SessionStart"] = json!([]));
+        }),
+        ("claude", "matcher `[\"Edit\"]`", |it| {
+            edit_json(it, LOCAL, |file| file["hooks"]["Stop"][0]["matcher"] = json!(["Edit"]));
+        }),
         ("claude", "`hook claud`", |it| replace(it, LOCAL, "\"claude\"", "\"claud\"")),
         ("kimi", "`hook kimi --if-setup`", |it| replace(it, KIMI, "set-up", "setup")),
         ("claude", "does not run on Stop", |it| replace(it, LOCAL, "\"Stop\"", "\"PreCompact\"")),
@@ -138,7 +154,12 @@ fn a_broken_registration_fails_and_the_fix_mends_it() {
 
 #[test]
 fn whatever_else_turns_the_guard_off_fails() {
-    let breakages: [Breakage; 18] = [
+    let breakages: [Breakage; 19] = [
+        ("kimi", "this was not", |it| {
+            replace(it, KIMI, " --if-set-up", "");
+            replace(it, KIMI, "exec ", "SVS_IF_SET_UP=1 exec ");
+            it.sh("rm -r ../.local");
+        }),
         ("claude", "malformed", |it| replace(it, LOCAL, "\"type\"", "\"kind\"")),
         ("grok", "malformed", |it| replace(it, GROK, ": 120", ": 120.5")),
         ("grok", "off on PostToolUse", |it| {
@@ -191,7 +212,12 @@ fn an_unsafe_cache_and_a_stuck_lock_fail() {
 
 #[test]
 fn what_is_only_doubtful_warns() {
-    let doubts: [Breakage; 5] = [
+    let doubts: [Breakage; 6] = [
+        ("claude", "in a subdirectory", |it| {
+            svs(it, &["init", "--shared"]).success();
+            svs(it, &["init", "--remove", "--client", "claude"]).success();
+            it.write("../.claude/settings.json", "{}");
+        }),
         ("claude", "TypeScript hooks", |it| {
             let entry =
                 json!({"command": "npx tsx \"$CLAUDE_PROJECT_DIR/.claude/hooks/pre-tool-use.ts\""});

@@ -233,6 +233,20 @@ fn the_users_links_and_permissions_survive_but_a_committed_link_is_not_followed_
 }
 
 #[test]
+fn clients_that_share_a_skills_folder_get_one_skill_that_suits_them_all() {
+    let scratch = Scratch::new();
+    scratch.write("../skills/mine/SKILL.md", "mine");
+    scratch.sh("cd ..; for c in .claude .kimi-code .grok; do mkdir $c; ln -s ../skills $c; done");
+    let before = contents(&scratch);
+    init(&scratch, &["--user"]);
+    let skill = scratch.read("../skills/svs-peers/SKILL.md");
+    assert!(skill.contains("Run `svs-host peers list`") && !skill.contains("SESSION"), "{skill}");
+    assert!(init(&scratch, &["--user"]).contains("Already set up."));
+    init(&scratch, &["--user", "--remove"]);
+    assert_eq!(contents(&scratch), before);
+}
+
+#[test]
 fn it_warms_the_cache_and_says_what_would_keep_the_guard_off() {
     let scratch = Scratch::new().with_cold_cache();
     scratch.write(LOCAL, "{ // mine\n}");
@@ -252,4 +266,23 @@ fn the_clients_own_variables_move_their_homes() {
     Answer::of(command.args(["init", "--user"]), b"").success();
     assert_eq!(scratch.home.join("moved").metadata().unwrap().permissions().mode() & 0o777, 0o700);
     assert_eq!(scratch.sh("ls ../moved"), "config.toml\nhooks\nsettings.json\nskills");
+}
+
+#[test]
+fn bash_completes_below_a_subcommand() {
+    let scratch = Scratch::new();
+    scratch.write("complete.bash", scratch.svs(&["completions", "bash"]).success().stdout);
+    for (line, offered) in [
+        ("pe", "peers"),
+        ("init --d", "--dry-run"),
+        ("test-policy --ju", "--junit"),
+        ("peers list --a", "--all"),
+    ] {
+        let word = line.rsplit(' ').next().unwrap();
+        let script = format!(
+            ". ./complete.bash; COMP_WORDS=(svs-host {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}}-1))
+             _svs__host svs-host {word} svs-host; echo ${{COMPREPLY[@]}}"
+        );
+        assert_eq!(scratch.sh(&format!("bash -c '{script}'")).trim(), offered);
+    }
 }

@@ -95,7 +95,11 @@ impl Format for Json {
         ensure!(value.get("hooks").is_none_or(Value::is_object), "`hooks` is not an object");
         let entry = |(event, group, _, entry): (&str, usize, usize, &Value)| Entry {
             event: event.into(),
-            matcher: value["hooks"][event][group]["matcher"].as_str().unwrap_or_default().into(),
+            matcher: match &value["hooks"][event][group]["matcher"] {
+                Value::Null => String::new(),
+                Value::String(matcher) => matcher.clone(),
+                other => other.to_string(),
+            },
             ..Entry::deserialize(entry).unwrap_or_default()
         };
         Ok(handlers(value).map(entry).collect())
