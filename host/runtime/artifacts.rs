@@ -4,7 +4,6 @@ use super::{Fault, Guest, Runtime, validate};
 use crate::{
     clock::Time,
     files::{Lock, Stamp},
-    text,
 };
 use anyhow::{Context, Result};
 use std::{
@@ -25,8 +24,7 @@ fn seal(length: u64) -> Duration {
 
 impl Runtime {
     pub(super) fn component(&self, guest: &Guest) -> Result<Component, Fault> {
-        let engine = text::fingerprint(self.engine.precompile_compatibility_hash());
-        let name = format!("{}-{engine}.cwasm", guest.key);
+        let name = format!("{}-{}.cwasm", guest.key, self.engine_key);
         if let Some(component) = self.cached(&name) {
             return Ok(component);
         }

@@ -16,7 +16,7 @@ pub use guest::{Guest, World};
 pub use sandbox::{Fault, Usage};
 pub use worlds::{Bridge, Context};
 
-use crate::{environment::Environment, files::Dir};
+use crate::{environment::Environment, files::Dir, text};
 use sandbox::Tenant;
 use std::{
     collections::HashMap,
@@ -29,6 +29,8 @@ use wasmtime::{
 
 pub struct Runtime {
     engine: Engine,
+    /// Differs wherever compiled code would: by version, settings and processor.
+    engine_key: String,
     cache: Option<Dir>,
     /// Why the cache could not be used or written. Guests still run, compiled afresh each time.
     cache_fault: OnceLock<String>,
@@ -39,8 +41,11 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn new(environment: &Environment) -> anyhow::Result<Self> {
+        let engine = engine::new()?;
+        let engine_key = text::fingerprint(engine.precompile_compatibility_hash());
         let mut runtime = Self {
-            engine: engine::new()?,
+            engine,
+            engine_key,
             cache: None,
             cache_fault: OnceLock::new(),
             linkers: Default::default(),
