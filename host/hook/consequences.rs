@@ -80,9 +80,8 @@ pub fn apply(
             }
             let file = text::quoted(&place.path);
             let head = state.project.repository_of(&place).and_then(|repository| repository.head());
+            let release = text::shell_word(&place.absolute().to_string_lossy());
             waiting.push(Wait { place, holder: holder.clone(), while_fresh, head });
-            let release =
-                text::shell_word(&waiting[waiting.len() - 1].place.absolute().to_string_lossy());
             tell(
                 &holder,
                 format!(

@@ -70,7 +70,11 @@ impl Inquiry {
     }
 
     fn repository(&self, directory: &str) -> Option<Repository> {
-        Repository::containing(&self.scene.origin().real(directory)?)
+        let (script, origin) = (self.scene.script.as_ref(), self.scene.origin());
+        if script.is_some_and(|script| impact::is_unborn(directory, script, origin)) {
+            return None;
+        }
+        Repository::containing(&origin.real(directory)?)
     }
 }
 

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     debug::debug,
-    impact::{Hit, Witness},
+    impact::{self, Hit, Witness},
     runtime::{
         Bridge, Fault, Guest, Runtime, Slot, Usage, World,
         wit::{EventKind, Request, Tool, ToolKind, Topics, Verdict, context::Relation},
@@ -108,6 +108,10 @@ impl Judge<'_> {
                 }
             }
         }
+        if let Some(script) = script.as_mut().filter(|_| scene.event.kind == EventKind::BeforeTool)
+        {
+            impact::forget_unborn(script, scene.origin());
+        }
         scene.take_aim(script);
         for (aim, place) in
             scene.impact.aims.iter().flat_map(|aim| aim.named().map(move |place| (aim, place)))
@@ -160,13 +164,12 @@ impl Judge<'_> {
         let (mut verdicts, mut rulings) = (Vec::new(), Vec::new());
         for slot in self.policies() {
             let config = self.rules.config.policy(&slot.first.name);
-            let is_team_policy = slot.is_team_policy();
-            let mistake = config
-                .mistake
-                .filter(|_| is_team_policy && !config.passes_on_error && can_be_held_up(scene));
+            let holds_up =
+                || slot.is_team_policy() && !config.passes_on_error && can_be_held_up(scene);
+            let mistake = config.mistake.as_ref().filter(|_| holds_up());
             inquiry.settings = config.settings;
             for guest in slot.guests() {
-                let (verdict, usage) = match guest.failure.as_ref().or(mistake.as_ref()) {
+                let (verdict, usage) = match mistake.or(guest.failure.as_ref()) {
                     Some(cause) => (Err(Fault::Invalid(cause.clone())), Usage::default()),
                     None if !wants(guest, topics) => break,
                     None => {
@@ -188,11 +191,13 @@ impl Judge<'_> {
                         verdicts.push(with_reason(verdict, guest));
                         break;
                     }
-                    Err(fault)
-                        if is_team_policy && !config.passes_on_error && can_be_held_up(scene) =>
-                    {
+                    Err(fault) if holds_up() => {
                         faults.add_explained(format!("{guest} failed: {fault}"));
-                        verdicts.push(Verdict::Ask(failure_reason(guest, &fault)));
+                        verdicts.push(Verdict::Ask(failure_reason(
+                            guest,
+                            &fault,
+                            mistake.is_some(),
+                        )));
                     }
                     Err(fault) => faults.guest(guest, &fault, slot.fallback.is_some()),
                 }
@@ -305,7 +310,13 @@ fn can_be_held_up(scene: &Scene) -> bool {
 }
 
 /// Short enough that the remedy survives a client's cut.
-fn failure_reason(guest: &Guest, fault: &Fault) -> String {
+fn failure_reason(guest: &Guest, fault: &Fault, is_misconfigured: bool) -> String {
+    // A file that cannot be parsed sets no `on_error`, so the only sure remedy is to mend it.
+    if is_misconfigured {
+        return format!(
+            "svs-host: policy {guest} could not check this call. Fix .claude/hooks/svs.toml. Cause: {fault}"
+        );
+    }
     let table = toml_edit::Key::new(text::one_line(&guest.name));
     format!(
         "svs-host: policy {guest} could not check this call. Fix or remove it, or set on_error = \"pass\" under \

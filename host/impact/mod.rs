@@ -5,9 +5,11 @@ mod changes;
 mod hits;
 pub mod targets;
 mod trial;
+mod unborn;
 mod witness;
 
 pub use aim::{Aim, Origin, TOP};
 pub use changes::{changes, claims};
 pub use hits::{Hit, Impact};
+pub use unborn::{forget_unborn, is_unborn};
 pub use witness::{HeldFile, Witness};

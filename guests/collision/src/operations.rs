@@ -45,10 +45,13 @@ pub fn switches(
         let mut peers = context.peers();
         peers.retain(|peer| peer.checkout == checkout);
         peers.sort_by(|a, b| a.id.cmp(&b.id));
-        switched.push(checkout);
-        if peers.is_empty() {
+        // A repository that the line has yet to make has neither.
+        let exists =
+            || context.branch(directory).is_some() || context.work_tree(directory).is_some();
+        if peers.is_empty() || !exists() {
             continue;
         }
+        switched.push(checkout);
 
         let to = switch.to.as_deref().map_or("another branch".into(), text::label);
         let named: Vec<_> = peers.iter().take(MOST_NAMED_PEERS).map(text::titled).collect();

@@ -129,6 +129,7 @@ fn next_steps(conflict: &Conflict, offered: bool) -> Vec<String> {
         Contact::PathLost => {
             return vec!["Put the path before the content, or write in smaller pieces.".into()];
         }
+        Contact::StateDirectory if offered => "Or leave that folder out",
         Contact::StateDirectory => "Leave that folder out",
         _ if offered => "Or do other work first",
         _ if conflict.ruling == Ruling::Ask => "Check with the user",

@@ -41,3 +41,29 @@ fn a_branch_switch_is_a_note_to_the_caller_and_a_notice_to_those_in_the_checkout
     assert!(notice.contains(&b.short) && notice.contains("feature"), "{notice}");
     assert!(!apart.prompt("go on").for_model().contains("switching"));
 }
+
+#[test]
+fn a_repository_that_the_line_makes_is_not_the_checkout_around_it() {
+    let scratch = Scratch::new();
+    let (a, b) = holders(&scratch);
+    a.shell("git commit -qm 'Fix the API' api.py");
+    a.edit("api.py");
+    scratch.sh("mkdir empty");
+    for line in [
+        "git worktree add .worktrees/x && cd .worktrees/x && git reset --hard && git switch -c y",
+        "git -C . worktree add x && git -C x commit -am done",
+        "git clone . copy && cd copy && git stash && git commit --amend --no-edit",
+        "gh repo clone shop/api && git -C api clean -fdx :/",
+        "mkdir new && cd new && git init && git add -A",
+        "cd empty && git init && git add -A",
+    ] {
+        assert_eq!(b.ask_shell(line).stdout, "", "{line}");
+    }
+    for line in [
+        "mkdir new && cd new && git add -A && git commit -m init",
+        "git worktree add x && git reset --hard",
+        "git clone . copy && cd copy && rm ../api.py",
+    ] {
+        b.ask_shell(line).denied();
+    }
+}

@@ -6,6 +6,7 @@ mod cost;
 mod differential;
 mod history;
 mod offers;
+mod remedies;
 
 use crate::support::{Client, Scratch, Session};
 

@@ -99,3 +99,13 @@ fn an_offer_is_whole_or_absent() {
         ["A  uv.lock"]
     );
 }
+
+#[test]
+fn sparing_the_state_directory_is_an_alternative_to_the_offer() {
+    let scratch = Scratch::new();
+    let (_, b) = holders(&scratch);
+    b.edit("new.py");
+    let reason = b.ask_shell("git clean -fdx").denied();
+    assert!(reason.contains("`git clean -f -- new.py`. Or leave that folder out"), "{reason}");
+    b.ask_shell("git clean -fdx -e .claude/state").assert_silent();
+}
