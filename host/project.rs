@@ -8,6 +8,7 @@ use crate::{
 };
 use serde::{Deserialize, Serialize};
 use std::{
+    io::ErrorKind,
     path::{Path, PathBuf},
     sync::OnceLock,
 };
@@ -128,13 +129,19 @@ impl Project {
         })
     }
 
-    /// `.claude/hooks/<name>` of the session's checkout, else of the main one, if either exists.
+    /// `.claude/hooks/<name>` of the session's checkout, else of the main one, if either may exist.
     pub fn hooks_entry(&self, name: &str) -> Option<PathBuf> {
         let main = (self.root != self.checkout).then_some(&self.root);
         let candidates = [&self.checkout].into_iter().chain(main);
-        candidates
-            .map(|checkout| checkout.join(".claude/hooks").join(name))
-            .find(|path| path.symlink_metadata().is_ok())
+        // Whoever reads it reports what stands in the way, so that a team's rules do not vanish.
+        let may_exist = |hooks: &PathBuf| match hooks.join(name).symlink_metadata() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                hooks.is_symlink() && !hooks.exists()
+            }
+            Err(error) => error.kind() != ErrorKind::NotADirectory,
+            Ok(_) => true,
+        };
+        Some(candidates.map(|checkout| checkout.join(".claude/hooks")).find(may_exist)?.join(name))
     }
 
     /// A file that exists once `init` has run here, and holds the project's root. It is kept with

@@ -321,3 +321,13 @@ fn new_refuses_a_name_that_is_no_policys() {
     }
     assert_eq!(fs::read_dir(&scratch.root).unwrap().count(), 0);
 }
+
+#[test]
+fn a_hooks_folder_that_leads_nowhere_is_reported() {
+    let scratch = Scratch::new();
+    fs::create_dir(scratch.root.join(".claude")).unwrap();
+    symlink("../team/hooks", scratch.root.join(".claude/hooks")).unwrap();
+    let answer = scratch.session(Claude, "a").ask_edit("api.py");
+    answer.assert_passes();
+    assert!(answer.for_user().contains("hooks/policies cannot be read"), "{answer:?}");
+}
