@@ -54,9 +54,7 @@ impl Parcel {
 
         let can_drain = whole_room > 0 && (reach.model > 0 || scene.subagent.is_some());
         if let Some(queue) = id.filter(|_| can_drain).and_then(|id| state.take::<Notice>(id)) {
-            let is_running = |agent: &String| {
-                scene.known.as_ref().is_some_and(|record| record.svs.subagents.contains(agent))
-            };
+            let is_running = |agent: &String| scene.known.subagents.contains(agent);
             let is_for_us = |notice: &Notice| {
                 notice.agent == scene.subagent
                     || reach.model > 0 && !notice.agent.as_ref().is_some_and(is_running)

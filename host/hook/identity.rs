@@ -6,7 +6,7 @@ use crate::{
     files::paths,
     os::{self, Process},
     runtime::wit::{Client, EventKind, events::Event},
-    state::{Record, State},
+    state::{Record, State, Tracking},
 };
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ pub fn client_process(
     environment: &Environment,
     client: &Client,
     event: &Event,
-    known: Option<&Record>,
+    known: &Tracking,
 ) -> Option<Process> {
     let names_this_session = || {
         let mut ids = client.session_variables.iter().filter_map(|name| environment.variable(name));
@@ -26,8 +26,7 @@ pub fn client_process(
     let from_variable = from_variable.filter(|_| names_this_session());
     let pid =
         from_variable.or((!client.process_names.is_empty()).then_some(environment.parent_pid))?;
-    let recorded =
-        known.and_then(|record| record.svs.processes.iter().find(|process| process.pid == pid));
+    let recorded = known.processes.iter().find(|process| process.pid == pid);
     if let Some(process) = recorded.filter(|_| event.kind != EventKind::SessionStart) {
         return Some(*process);
     }

@@ -86,8 +86,7 @@ impl Judgement {
 impl Judge<'_> {
     /// Works out what the call aims at, with the matcher if it is a shell call.
     pub fn aim(&self, scene: &mut Scene, faults: &mut Faults) -> Vec<Ruling> {
-        let start_was_seen =
-            scene.known.as_ref().is_some_and(|record| scene.find_call(&record.svs.calls).is_some());
+        let start_was_seen = scene.find_call(&scene.known.calls).is_some();
         let needs_script =
             scene.event.kind == EventKind::BeforeTool || !start_was_seen || self.runs_anyway(scene);
         let line = scene

@@ -35,7 +35,7 @@ pub fn gather(scene: &Scene) -> News {
     let reach = &scene.event.reach;
     match &scene.session {
         Some(id) if reach.model > 0 && !reach.prolongs_turn => {
-            let waits = scene.known.iter().flat_map(|record| &record.svs.waiting);
+            let waits = scene.known.waiting.iter();
             let waits = waits.filter_map(|wait| Some((wait.clone(), progress(wait, scene)?)));
             News { roster: roster(scene, id), waits: waits.collect() }
         }
@@ -70,7 +70,7 @@ impl News {
 
 fn roster(scene: &Scene, id: &str) -> Option<Roster> {
     let listing = scene.state.listing(id);
-    if listing == scene.known.as_ref().map_or("", |record| &record.svs.listing) {
+    if listing == scene.known.listing {
         return None;
     }
     let mut peers = scene.state.peers_of(Some(id));

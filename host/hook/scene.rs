@@ -16,7 +16,7 @@ use crate::{
         events::{Event, ToolCall},
         shell::{Operation, OperationKind, Script},
     },
-    state::{Call, Holding, Notice, Record, Session, State, Survey},
+    state::{Call, Holding, Notice, Session, State, Survey, Tracking},
     text,
 };
 use std::path::{Component, Path, PathBuf};
@@ -30,8 +30,8 @@ pub struct Scene {
     pub session: Option<String>,
     pub subagent: Option<String>,
     pub process: Option<Process>,
-    /// The session's record as it was before this event.
-    pub known: Option<Record>,
+    /// From the session's record, as it was before this event.
+    pub known: Tracking,
     /// Where the tool call starts.
     pub directory: PathBuf,
     /// Before a shell call; after one, only if its start was not seen or a policy wants it.
@@ -62,13 +62,10 @@ impl Scene {
                 scene.event.kind = EventKind::SessionEnd;
             }
         }
-        scene.known = scene.session.as_ref().and_then(|id| Some(scene.state.record(id)?.0));
-        scene.process = identity::client_process(
-            &scene.environment,
-            client,
-            &scene.event,
-            scene.known.as_ref(),
-        );
+        scene.known =
+            scene.session.as_ref().and_then(|id| scene.state.tracking(id)).unwrap_or_default();
+        scene.process =
+            identity::client_process(&scene.environment, client, &scene.event, &scene.known);
         scene
     }
 

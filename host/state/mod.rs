@@ -11,7 +11,7 @@ mod touches;
 
 pub use holdings::{Holding, Survey};
 pub use queue::{Message, Notice, Queue, Taken};
-pub use record::{Call, Claim, Receipt, Record, Wait, keep_newest, lenient};
+pub use record::{Call, Claim, Receipt, Record, Tracking, Wait, keep_newest, lenient};
 pub use sessions::{Presence, Session};
 pub use touches::Touch;
 

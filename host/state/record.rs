@@ -142,6 +142,18 @@ pub struct Receipt {
     pub fingerprint: String,
 }
 
+impl Tracking {
+    /// From a whole record.
+    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Part {
+            #[serde(default, deserialize_with = "lenient")]
+            svs: Tracking,
+        }
+        Some(serde_json::from_slice::<Part>(text::without_bom(bytes)).ok()?.svs)
+    }
+}
+
 impl Record {
     /// `stem` stands in for a missing id.
     pub(super) fn parse(bytes: &[u8], stem: &str) -> Option<Self> {

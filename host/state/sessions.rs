@@ -1,6 +1,6 @@
 //! The registry of sessions, and whether each is still there.
 
-use super::{Record, State};
+use super::{Record, State, Tracking};
 use crate::{clock, files::Dir, text};
 use anyhow::Result;
 use std::{cmp::Reverse, time::Duration};
@@ -45,8 +45,17 @@ pub(super) fn read_record(folder: &Dir, name: &str) -> Option<Record> {
 impl State {
     /// The record, and whether it is in the archive.
     pub fn record(&self, id: &str) -> Option<(Record, bool)> {
-        let read = |folder| read_record(&self.folder(folder)?, &file_name(id));
-        read(LIVE).map(|record| (record, false)).or_else(|| Some((read(ARCHIVE)?, true)))
+        self.find(id, read_record)
+    }
+
+    /// Only this part of the record, which spares reading its list of files.
+    pub fn tracking(&self, id: &str) -> Option<Tracking> {
+        Some(self.find(id, |folder, name| Tracking::parse(&folder.read(name)?))?.0)
+    }
+
+    fn find<T>(&self, id: &str, read: impl Fn(&Dir, &str) -> Option<T>) -> Option<(T, bool)> {
+        let read = |folder| read(&self.folder(folder)?, &file_name(id));
+        read(LIVE).map(|found| (found, false)).or_else(|| Some((read(ARCHIVE)?, true)))
     }
 
     pub fn session(&self, id: &str) -> Option<Session> {
