@@ -3,10 +3,12 @@
 //! Arguments: the svs-host to time, the folder that holds hcom and ralon, and words of which a row's
 //! name must contain one.
 
+mod commands;
 mod measure;
 mod peers;
 mod project;
 mod rows;
+mod special;
 #[allow(dead_code, unused_imports, reason = "the tests use more of it")]
 #[path = "../../tests/cli/support/mod.rs"]
 mod support;
@@ -27,7 +29,7 @@ fn main() {
     let rounds = env::var("ROUNDS").map_or(300, |rounds| rounds.parse().unwrap());
 
     let (usual, large) = (Project::new(&binary, Size::USUAL), Project::new(&binary, Size::LARGE));
-    let special = rows::SpecialProjects::new(&binary);
+    let special = special::SpecialProjects::new(&binary);
     let peers = peers::Peers::new(&peers, Size::USUAL.sessions);
     let mut rows = peers.rows();
     let first_of_ours = rows.len();

@@ -6,7 +6,8 @@ use crate::{
 };
 use serde_json::{Value, json};
 use std::{
-    fs,
+    env, fs,
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -49,6 +50,8 @@ pub fn padded(mut payload: Value) -> Value {
 impl Project {
     pub fn new(binary: &Path, size: Size) -> Self {
         let scratch = Scratch::new().with_cold_cache();
+        fs::create_dir(scratch.home.join("bin")).unwrap();
+        symlink(binary, scratch.home.join("bin/svs-host")).unwrap();
         let file = |index: usize| format!("src/module{}/file{index}.rs", index % 20);
         (0..size.holdings).for_each(|index| scratch.write(file(index), "a\n"));
         scratch.sh("git add -A && git commit -qm files");
@@ -76,7 +79,9 @@ impl Project {
 
     pub fn svs(&self, arguments: &[&str]) -> Command {
         let mut command = self.scratch.command(&self.binary);
-        command.args(arguments);
+        let path = [self.scratch.home.join("bin")].into_iter();
+        let path = path.chain(env::split_paths(&env::var_os("PATH").unwrap()).collect::<Vec<_>>());
+        command.args(arguments).env("PATH", env::join_paths(path).unwrap());
         command
     }
 

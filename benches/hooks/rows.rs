@@ -1,12 +1,13 @@
-//! What is timed. Every run is checked for having done its work.
+//! The events that are timed at both sizes. Every run is checked for having done its work.
 
 use crate::{
+    commands,
     measure::{Row, Run, respawn},
-    project::{Project, Size},
+    project::Project,
     support::{Answer, Client, Session},
 };
 use serde_json::{Value, json};
-use std::{fs, path::Path};
+use std::fs;
 
 const ORDINARY_COMMAND: &str = "cargo test --workspace 2>&1 | tail -20";
 /// Of the fourth session, which no row acts as.
@@ -19,7 +20,7 @@ pub fn of(project: &Project) -> Vec<Row<'_>> {
         })
         .collect();
     rows.extend(rare_events(project));
-    rows.extend(commands(project));
+    rows.extend(commands::of(project));
     rows
 }
 
@@ -28,7 +29,7 @@ fn calls_in_flight(session: &Session) -> usize {
 }
 
 /// An event before a call that is let through.
-fn opening<'a>(project: &'a Project, session: Session<'a>, payload: Value) -> Run<'a> {
+pub fn opening<'a>(project: &'a Project, session: Session<'a>, payload: Value) -> Run<'a> {
     project.timed(&session.clone(), payload, move |answer| {
         answer.assert_silent();
         assert_eq!(calls_in_flight(&session), 1);
@@ -36,7 +37,7 @@ fn opening<'a>(project: &'a Project, session: Session<'a>, payload: Value) -> Ru
     })
 }
 
-fn edit_before(project: &Project, index: usize) -> Run<'_> {
+pub fn edit_before(project: &Project, index: usize) -> Run<'_> {
     let session = project.session(index);
     let payload = session.before_payload(&session.edit_call(&own_file(index)));
     opening(project, session, payload)
@@ -160,24 +161,26 @@ fn session_events(project: &Project, index: usize) -> Vec<Row<'_>> {
         ("Stop", json!({"reason": "end_turn"})),
         ("SessionEnd", json!({"reason": "other"})),
     ];
-    let row =
-        |(event, fields): (&'static str, Value)| {
-            Row::new(format!("{}: {event}", session().client.name()), move || {
-                project.timed(&session(), session().payload(event, fields.clone()), move |_| {
-                    match event {
-                        "SessionEnd" => {
-                            assert!(session().record().is_null());
-                            project.send(
-                                &session(),
-                                session().payload("SessionStart", json!({"source": "resume"})),
-                            );
-                        }
-                        _ => assert_eq!(session().record()["lastActivity"], event),
+    let row = |(event, fields): (&'static str, Value)| {
+        Row::new(format!("{}: {event}", session().client.name()), move || {
+            project.send(&session(), session().after_payload(&session().shell_call("ls"), 0, ""));
+            project.timed(
+                &session(),
+                session().payload(event, fields.clone()),
+                move |_| match event {
+                    "SessionEnd" => {
+                        assert!(session().record().is_null());
+                        project.send(
+                            &session(),
+                            session().payload("SessionStart", json!({"source": "resume"})),
+                        );
                     }
-                })
-            })
-            .every(3)
-        };
+                    _ => assert_eq!(session().record()["lastActivity"], event),
+                },
+            )
+        })
+        .every(3)
+    };
     events.into_iter().map(row).collect()
 }
 
@@ -236,144 +239,4 @@ fn rare_events(project: &Project) -> Vec<Row<'_>> {
         })
         .every(10),
     ]
-}
-
-fn commands(project: &Project) -> Vec<Row<'_>> {
-    let lines: [(&[&str], &str); 9] = [
-        (&["peers", "list"], "s3x"),
-        (&["peers", "notify", "s4x", "hello"], "Queued"),
-        (&["peers", "locks", "--minutes", "600"], "<-"),
-        (&["peers", "release", "--session", "s5x", "nothing.rs"], ""),
-        (&["peers", "cleanup"], "Cleanup done"),
-        (&["explain", "git commit -am x && git push"], "git-push"),
-        (&["policy", "list"], "collision"),
-        (&["init", "--dry-run"], ""),
-        (&["doctor"], "claude"),
-    ];
-    let row = |(arguments, expected): (&'static [&str], &'static str)| {
-        let words = if matches!(arguments[0], "peers" | "policy") { 2 } else { 1 };
-        let check = move |answer: Answer| {
-            assert!(
-                answer.stdout.to_lowercase().contains(&expected.to_lowercase())
-                    && answer.stdout.len() + answer.stderr.len() > 0,
-                "{answer:?}"
-            )
-        };
-        Row::new(format!("svs-host {}", arguments[..words].join(" ")), move || {
-            Run::new(project.svs(arguments), "", check)
-        })
-        .every(10)
-        .of_a_command()
-    };
-    lines.into_iter().map(row).collect()
-}
-
-/// Projects of the usual size that differ in one thing.
-pub struct SpecialProjects {
-    plain: Project,
-    crowded: Project,
-    with_policies: Vec<(&'static str, Project)>,
-}
-
-impl SpecialProjects {
-    pub fn new(binary: &Path) -> Self {
-        let with = |file: &Path, copies: usize| {
-            let project = Project::new(binary, Size::USUAL);
-            let bytes = fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(file)).ok()?;
-            // A custom section makes each copy a different file, as real policies are.
-            let distinct = |copy: usize| [&bytes[..], &[0, 2, 1, b'a' + copy as u8]].concat();
-            (0..copies).for_each(|copy| {
-                project
-                    .scratch
-                    .write(format!(".claude/hooks/policies/rule{copy}.wasm"), distinct(copy))
-            });
-            Some(project)
-        };
-        let policies = [
-            ("edit, before, with protected-paths", "guests/built/examples/protected-paths.wasm", 1),
-            ("edit, before, with 5 small policies", "tests/fixtures/guests/pass-all.wasm", 5),
-            (
-                "edit, before, with 20 policies that do not want it",
-                "tests/fixtures/guests/quiet.wasm",
-                20,
-            ),
-            (
-                "edit, before, with the JavaScript example",
-                "target/foreign/js/protected-paths.wasm",
-                1,
-            ),
-            ("edit, before, with the Python example", "target/foreign/py/protected-paths.wasm", 1),
-        ];
-        let with_policies = policies
-            .into_iter()
-            .filter_map(|(name, file, copies)| Some((name, with(Path::new(file), copies)?)));
-        let (plain, crowded) =
-            (Project::new(binary, Size::USUAL), Project::new(binary, Size::CROWDED));
-        Self { plain, crowded, with_policies: with_policies.collect() }
-    }
-
-    pub fn rows(&self) -> Vec<Row<'_>> {
-        let (project, scratch) = (&self.plain, &self.plain.scratch);
-        let mut rows: Vec<_> = self
-            .with_policies
-            .iter()
-            .map(|(name, project)| Row::new(*name, || edit_before(project, 0)))
-            .collect();
-        let case = "case: a fresh edit blocks a peer\nalice edits api.py\nbob edits api.py\nexpect deny \"api.py\"\n";
-        scratch.write(
-            "../many.cases",
-            (0..1000)
-                .map(|number| case.replacen(':', &format!(": {number}"), 1))
-                .collect::<String>(),
-        );
-        rows.extend([
-            Row::new("a project that is not set up", move || {
-                let (mut session, mut hook) =
-                    (project.session(1), project.svs(&["hook", "kimi", "--if-set-up"]));
-                session.cwd = scratch.home.join("elsewhere");
-                fs::create_dir_all(session.cwd.join(".git")).unwrap();
-                hook.current_dir(&session.cwd);
-                Run::new(hook, crate::peers::edit(&session, "api.py"), move |answer| {
-                    answer.assert_silent();
-                    assert!(!session.cwd.join(".claude").exists());
-                })
-            }),
-            Row::new("a 10 MB Write, before", move || {
-                let session = project.session(0);
-                let payload = session.before_payload(
-                    &session
-                        .write_call("big.rs", &"let name = \"value\";\n".repeat(10_000_000 / 23)),
-                );
-                opening(project, session, payload)
-            })
-            .every(20),
-            Row::new("edit, before, with a cold cache", move || {
-                let (mut run, cache) = (edit_before(project, 0), scratch.home.join("cold"));
-                _ = fs::remove_dir_all(&cache);
-                run.command.env("XDG_CACHE_HOME", cache);
-                run
-            })
-            .every(60),
-            Row::new("svs-host peers list, 100 sessions that each hold a file", move || {
-                Run::new(self.crowded.svs(&["peers", "list"]), "", |answer| {
-                    assert_eq!(answer.success().stdout.matches("holds").count(), 100)
-                })
-            })
-            .every(10)
-            .of_a_command(),
-            Row::new("svs-host test-policy, 1,000 cases", move || {
-                Run::new(project.svs(&["test-policy", "../many.cases"]), "", |answer| {
-                    assert!(answer.success().stdout.contains("1000 passed"))
-                })
-            })
-            .every(100)
-            .of_a_command(),
-            Row::new("svs-host demo", move || {
-                Run::new(project.svs(&["demo"]), "", |answer| _ = answer.success())
-            })
-            .every(100)
-            .of_a_command(),
-        ]);
-        rows
-    }
 }
