@@ -35,9 +35,7 @@ pub fn gather(scene: &Scene) -> News {
     let reach = &scene.event.reach;
     match &scene.session {
         Some(id) if reach.model > 0 && !reach.prolongs_turn => {
-            let waits = scene.known.waiting.iter();
-            let waits = waits.filter_map(|wait| Some((wait.clone(), progress(wait, scene)?)));
-            News { roster: roster(scene, id), waits: waits.collect() }
+            News { roster: roster(scene, id), waits: changed_waits(scene) }
         }
         _ => News::default(),
     }
@@ -98,31 +96,47 @@ fn roster(scene: &Scene, id: &str) -> Option<Roster> {
     })
 }
 
-/// None if nothing has changed. Any peer's holding counts: the file may have changed hands.
-fn progress(wait: &Wait, scene: &Scene) -> Option<Progress> {
+/// One search and at most one round of git serve all of them. Any peer's holding counts: a file may
+/// have changed hands.
+fn changed_waits(scene: &Scene) -> Vec<(Wait, Progress)> {
     let (state, project) = (&scene.state, &scene.state.project);
-    let mut holdings = state.holdings(&[&wait.place.path]);
-    holdings.retain(|held| {
-        project.same_place(&held.place, &wait.place) && scene.relation(held) == Relation::Peer
+    let paths: Vec<_> = scene.known.waiting.iter().map(|wait| wait.place.path.as_str()).collect();
+    let mut holdings = state.holdings(&paths);
+    holdings.retain(|held| scene.relation(held) == Relation::Peer);
+    let is_of = |wait: &Wait, held: &Holding| project.same_place(&held.place, &wait.place);
+
+    let heads = scene.known.waiting.iter().map(|wait| {
+        (wait, project.repository_of(&wait.place).and_then(|repository| repository.head()))
     });
-    let blocks = |held: &Holding| {
-        held.holder.presence != Presence::Idle && (held.fresh_for.is_some() || !wait.while_fresh)
-    };
-    let head = project.repository_of(&wait.place).and_then(|repository| repository.head());
-    if head == wait.head && holdings.iter().any(blocks) {
-        return None;
-    }
+    let mut changed: Vec<_> = heads.collect();
+    changed.retain(|(wait, head)| {
+        *head != wait.head || !holdings.iter().any(|held| is_of(wait, held) && blocks(held, wait))
+    });
+    holdings.retain(|held| changed.iter().any(|(wait, _)| is_of(wait, held)));
+
     let mut witness = Witness::default();
     let files = witness.confirm(state, holdings);
     _ = state.release(&witness.ended);
-    let holdings: Vec<_> = files.iter().flat_map(|file| &file.holdings).collect();
+    let progress = |(wait, head): (&Wait, _)| {
+        let standing = files.iter().flat_map(|file| &file.holdings);
+        let standing: Vec<_> = standing.filter(|held| is_of(wait, held)).collect();
+        (wait.clone(), progress(wait, &standing, head))
+    };
+    changed.into_iter().map(progress).collect()
+}
+
+fn blocks(held: &Holding, wait: &Wait) -> bool {
+    held.holder.presence != Presence::Idle && (held.fresh_for.is_some() || !wait.while_fresh)
+}
+
+fn progress(wait: &Wait, holdings: &[&Holding], head: Option<String>) -> Progress {
     let file = text::quoted(&wait.place.path);
-    Some(match holdings.first() {
+    match holdings.first() {
         None => Progress::Over(format!("svs-host: {file} is free now.")),
-        Some(_) if holdings.iter().copied().any(blocks) => Progress::Outlasts(head),
+        Some(_) if holdings.iter().any(|held| blocks(held, wait)) => Progress::Outlasts(head),
         Some(held) => Progress::Over(format!(
             "svs-host: {file} is free to edit now, but it still has uncommitted changes of {}'s. Keep them.",
             held.holder.record.short_id()
         )),
-    })
+    }
 }

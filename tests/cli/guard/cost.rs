@@ -62,3 +62,20 @@ fn staging_over_ten_thousand_holdings_takes_at_most_two_runs_of_git() {
     assert!(answer.denied().contains("src/0/0.py"), "{answer:?}");
     assert!((1..=2).contains(&runs.len()), "{runs:?}");
 }
+
+#[test]
+fn git_is_asked_once_about_all_the_files_that_a_session_waits_for() {
+    let scratch = Scratch::new();
+    let (a, b) = holders(&scratch);
+    let files = ["api.py", "one.py", "two.py", "three.py"];
+    for file in files {
+        a.edit(file);
+        b.ask_edit(file).denied();
+    }
+    scratch.sh("git add one.py two.py && git commit -qm two");
+
+    let (answer, runs) = traced(&b, &b.after_payload(&b.shell_call("ls"), 0, ""));
+    let freed = files.map(|file| answer.for_model().contains(&format!("\"{file}\" is free")));
+    assert_eq!(freed, [false, true, true, false], "{answer:?}");
+    assert_eq!(runs.iter().filter(|run| run.contains(" status ")).count(), 1, "{runs:?}");
+}
