@@ -153,7 +153,7 @@ impl Witness {
                         || head_has_moved.unwrap_or_else(|| commits_since().next().is_some())
                 } else {
                     // Committed, and changed again since by someone whom no hook saw.
-                    head_has_moved != Some(false)
+                    head_has_moved == Some(true)
                         && Stamp::of(&held.place.absolute())
                             .is_none_or(|now| now.modified() > held.at)
                         && commits_since()

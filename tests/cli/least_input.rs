@@ -163,6 +163,20 @@ fn hand_written_touches_count_like_ours() {
 }
 
 #[test]
+fn a_touch_that_names_no_commit_holds_for_as_long_as_the_file_is_dirty() {
+    let scratch = Scratch::new();
+    scratch.write("api.py", "changed\n");
+    let touch = json!({"ts": time_ago(200), "sessionId": "hand", "tool": "Edit", "file": "api.py"});
+    scratch.write(scratch.state("file-touches.jsonl"), touch.to_string());
+    let record = json!({"lastSeenAt": time_ago(0)});
+    scratch.write(scratch.state("sessions/hand.json"), record.to_string());
+    let b = scratch.session(Claude, "bbb");
+    b.ask_edit("api.py").denied();
+    scratch.sh("git commit -qam done");
+    b.ask_edit("api.py").assert_silent();
+}
+
+#[test]
 fn hand_written_records_count_like_ours() {
     let scratch = Scratch::plain();
     bare(&scratch, &edit("PostToolUse", "hand", "api.py"));
