@@ -13,11 +13,11 @@ pub fn of(project: &Project) -> Vec<Row<'_>> {
         (&["peers", "list"], "s3x"),
         (&["peers", "notify", "s4x", "hello"], "Queued"),
         (&["peers", "locks", "--minutes", "600"], "<-"),
-        (&["peers", "release", "--session", "s5x", RELEASED_FILE], "Released"),
+        (&["peers", "release", "--session", "s5x00000", RELEASED_FILE], "Released"),
         (&["peers", "cleanup"], "Cleanup done"),
         (&["explain", "git commit -am x && git push"], "git-push"),
         (&["policy", "list"], "collision"),
-        (&["init", "--json"], "settings.local.json"),
+        (&["init", "--json"], "\"changes\": []"),
         (&["doctor", "--client", "claude"], "claude"),
     ];
     let row = |(arguments, expected): (&'static [&str], &'static str)| {

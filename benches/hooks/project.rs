@@ -47,11 +47,16 @@ pub fn padded(mut payload: Value) -> Value {
     payload
 }
 
+/// Outside the home, whose name needs quoting: `init` would then have to register a shell.
+fn bin_folder(scratch: &Scratch) -> PathBuf {
+    scratch.home.with_file_name("bin")
+}
+
 impl Project {
     pub fn new(binary: &Path, size: Size) -> Self {
         let scratch = Scratch::new().with_cold_cache();
-        fs::create_dir(scratch.home.join("bin")).unwrap();
-        symlink(binary, scratch.home.join("bin/svs-host")).unwrap();
+        fs::create_dir(bin_folder(&scratch)).unwrap();
+        symlink(binary, bin_folder(&scratch).join("svs-host")).unwrap();
         let file = |index: usize| format!("src/module{}/file{index}.rs", index % 20);
         (0..size.holdings).for_each(|index| scratch.write(file(index), "a\n"));
         scratch.sh("git add -A && git commit -qm files");
@@ -79,7 +84,7 @@ impl Project {
 
     pub fn svs(&self, arguments: &[&str]) -> Command {
         let mut command = self.scratch.command(&self.binary);
-        let path = [self.scratch.home.join("bin")].into_iter();
+        let path = [bin_folder(&self.scratch)].into_iter();
         let path = path.chain(env::split_paths(&env::var_os("PATH").unwrap()).collect::<Vec<_>>());
         command.args(arguments).env("PATH", env::join_paths(path).unwrap());
         command
@@ -101,6 +106,14 @@ impl Project {
         check: impl FnOnce(Answer) + 'a,
     ) -> Run<'a> {
         Run::new(self.hook(session), padded(payload), |answer: Answer| check(answer.success()))
+    }
+
+    /// So that one row's refusal does not change what other rows do.
+    pub fn forget_waits(&self, session: &Session) {
+        let mut record = session.record();
+        record["svs"].as_object_mut().unwrap().remove("waiting");
+        let file = self.scratch.state(&format!("sessions/{}.json", session.id));
+        self.scratch.write(file, format!("{record:#}"));
     }
 
     fn log_file(&self) -> PathBuf {

@@ -56,12 +56,14 @@ fn edit_after(project: &Project, index: usize) -> Run<'_> {
     })
 }
 
-fn refused<'a>(project: &'a Project, session: &Session, payload: Value) -> Run<'a> {
+fn refused<'a>(project: &'a Project, session: &Session<'a>, payload: Value) -> Run<'a> {
     let holder = project.session(3);
     project.send(&holder, holder.after_payload(&holder.edit_call(HELD_FILE), 0, "ok"));
-    project.timed(session, payload, |answer| {
+    let session = session.clone();
+    project.timed(&session.clone(), payload, move |answer| {
         answer.denied();
         project.restore_log();
+        project.forget_waits(&session);
     })
 }
 
@@ -206,6 +208,19 @@ fn rare_events(project: &Project) -> Vec<Row<'_>> {
             Run { command, stdin, check }
         })
         .every(3),
+        Row::new("edit, after, while waiting for refused files", move || {
+            project
+                .send(&session(), session().before_payload(&session().shell_call("git add -A")))
+                .denied();
+            let Run { command, stdin, check } = edit_after(project, 0);
+            let check = Box::new(move |answer| {
+                assert!(session().record()["svs"]["waiting"].is_array());
+                project.forget_waits(&session());
+                check(answer);
+            });
+            Run { command, stdin, check }
+        })
+        .every(10),
         Row::new("edit, after, rotating the log", move || {
             let run = edit_after(project, 0);
             project.fill_log();
