@@ -41,6 +41,7 @@ SECTIONS { .text.hot : {
 .text*._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std
 .text*._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_5gimli
 .text*._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCs*_5gimli
+.text*._RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind
 .text*._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back
 .text*._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path
 .text*._RNvMsD_NtCs*_4core3numy16from_ascii_radix
@@ -76,7 +77,7 @@ SECTIONS { .text.hot : {
 .text*._RNvNtNtNtCs*_3std3sys2fs4unix8readlink
 .text*._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx
 .text*._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys
-.text*._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv.2368
+.text*._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv.2380
 .text*._RNvNtNtNtNtCs*_3std3sys12thread_local11destructors10linux_like8register
 .text*._RNvNtNtNtNtCs*_3std3sys12thread_local5guard3key6enable
 .text*._RNvNtNtNtNtCs*_3std3sys3pal4unix2os13glibc_version
@@ -88,10 +89,10 @@ SECTIONS { .text.hot : {
 .text*._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper
 .text*._RNvXs0_NtNtCs*_3std2io5stdioNtB5_9StderrRawNtB7_5Write9write_all
 .text*._RNvXs1Y_NtCs*_3std4pathNtB6_9ComponentNtNtCs*_4core3cmp9PartialEq2eq
-.text*._RNvXs1Y_NtCs*_3std4pathNtB6_9ComponentNtNtCs*_4core3cmp9PartialEq2eq.1797
+.text*._RNvXs1Y_NtCs*_3std4pathNtB6_9ComponentNtNtCs*_4core3cmp9PartialEq2eq.1799
 .text*._RNvXs1_NtCs*_5alloc7raw_vecINtB5_6RawVechENtNtNtCs*_4core3ops4drop4Drop4dropCs*_5gimli
-.text*._RNvXs2_NtNtCs*_3std4hash6randomNtB5_13DefaultHasherNtNtCs*_4core4hash6Hasher5write.1029
-.text*._RNvXs2_NtNtCs*_3std4hash6randomNtB5_13DefaultHasherNtNtCs*_4core4hash6Hasher5write.2994
+.text*._RNvXs2_NtNtCs*_3std4hash6randomNtB5_13DefaultHasherNtNtCs*_4core4hash6Hasher5write.1031
+.text*._RNvXs2_NtNtCs*_3std4hash6randomNtB5_13DefaultHasherNtNtCs*_4core4hash6Hasher5write.3010
 .text*._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next
 .text*._RNvXs2m_NtCs*_3std4pathNtB6_7PathBufINtNtCs*_4core3cmp9PartialEqRNtB6_4PathE2eq
 .text*._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone
@@ -99,7 +100,7 @@ SECTIONS { .text.hot : {
 .text*._RNvXs8_NtNtNtCs*_4core3fmt3num3impmNtB9_7Display3fmt
 .text*._RNvXsW_NtCs*_3std4pathNtB5_7PathBufNtNtCs*_4core3cmp9PartialEq2eq
 .text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str
-.text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str.173
+.text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str.175
 .text*._RNvXs_NtNtCs*_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all
 .text*._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match
 .text*._RNvXs_NvMs_NtNtCs*_5alloc3ffi5c_strNtB9_7CString3newRShNtB4_11SpecNewImpl13spec_new_impl
@@ -281,7 +282,6 @@ SECTIONS { .text.hot : {
 .text*._ZN17cranelift_codegen8settings7Builder6lookup17h*
 .text*._ZN17cranelift_codegen8settings7Builder9state_for17h*
 .text*._ZN182_$LT$svs_host..files..dir.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$svs_host..files..dir..Stamp$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-.text*._ZN184_$LT$svs_host..state..record.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$svs_host..state..record..Record$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
 .text*._ZN187_$LT$wasmtime_environ..types.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$wasmtime_environ..types..IndexType$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
 .text*._ZN189_$LT$wasmtime_environ..types.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$wasmtime_environ..types..EntityIndex$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
 .text*._ZN189_$LT$wasmtime_environ..types.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$wasmtime_environ..types..WasmValType$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
@@ -606,10 +606,12 @@ SECTIONS { .text.hot : {
 .text*._ZN8svs_host5state8holdings6Survey8holdings17h*
 .text*._ZN8svs_host5state8holdings7held_by17h*
 .text*._ZN8svs_host5state8sessions11read_record17h*
+.text*._ZN8svs_host5state8sessions40_$LT$impl$u20$svs_host..state..State$GT$4find28_$u7b$$u7b$closure$u7d$$u7d$17h*
+.text*._ZN8svs_host5state8sessions40_$LT$impl$u20$svs_host..state..State$GT$4save17h*
 .text*._ZN8svs_host5state8sessions40_$LT$impl$u20$svs_host..state..State$GT$6judged17h*
-.text*._ZN8svs_host5state8sessions40_$LT$impl$u20$svs_host..state..State$GT$6record28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text*._ZN8svs_host5state8sessions40_$LT$impl$u20$svs_host..state..State$GT$7save_in17h*
 .text*._ZN8svs_host5state9json_line17h*
+.text*._ZN8svs_host6config6Config4read17h*
 .text*._ZN8svs_host6config6Config6policy17h*
 .text*._ZN8svs_host6impact3aim3Aim9may_touch17h*
 .text*._ZN8svs_host6impact3aim6Choice5paths17h*
@@ -622,6 +624,7 @@ SECTIONS { .text.hot : {
 .text*._ZN8svs_host7project15named_directory17h*
 .text*._ZN8svs_host7project1_81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$svs_host..project..Place$GT$9serialize17h*
 .text*._ZN8svs_host7project7Project10containing17h*
+.text*._ZN8svs_host7project7Project11hooks_entry17h*
 .text*._ZN8svs_host7project7Project13repository_of17h*
 .text*._ZN8svs_host7project7Project2of17h*
 .text*._ZN8svs_host7project7Project6locate17h*
@@ -673,10 +676,10 @@ SECTIONS { .text.hot : {
 .text*._ZN8svs_host7runtime7catalog7Catalog8discover17h*
 .text*._ZN8svs_host7runtime7sandbox44_$LT$impl$u20$svs_host..runtime..Runtime$GT$11instantiate28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text*._ZN8svs_host7runtime7sandbox44_$LT$impl$u20$svs_host..runtime..Runtime$GT$4link17h*
+.text*._ZN8svs_host7runtime7sandbox6Tenant5cross17h*
 .text*._ZN8svs_host7runtime7sandbox7Sandbox5usage17h*
 .text*._ZN8svs_host7runtime8validate7imports17h*
 .text*._ZN8svs_host7runtime9artifacts44_$LT$impl$u20$svs_host..runtime..Runtime$GT$6cached17h*
-.text*._ZN8svs_host7runtime9artifacts44_$LT$impl$u20$svs_host..runtime..Runtime$GT$9component17h*
 .text*._ZN8svs_host8commands3run17h*
 .text*._ZN8wasmtime6config14CompilerConfig29ensure_setting_unset_or_given17h*
 .text*._ZN8wasmtime6config19detect_host_feature17h*
@@ -824,7 +827,7 @@ SECTIONS { .text.hot : {
 .text*._RNvNtNtNtNtCs*_4core3num7flt2dec8strategy5grisu16format_exact_opt
 .text*._RNvNvNtNtNtNtCs*_4core3num7flt2dec8strategy5grisu16format_exact_opt14possibly_round
 .text*._RNvXs7_NtNtCs*_4core3fmt5floatdNtB7_7Display3fmt
-.text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char.174
+.text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char.176
 .text*._RNvXsk_NtCs*_4core3fmtcNtB5_7Display3fmt
 .text*._RNvXsw_NtNtCs*_5alloc3ffi5c_strNtNtNtCs*_4core3ffi5c_str4CStrNtNtB9_6borrow7ToOwned8to_owned
 .text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
@@ -862,7 +865,9 @@ SECTIONS { .text.hot : {
 .text*._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_7cleanup0E0zE0E0Bc_
 .text*._ZN109_$LT$alloc..vec..extract_if..ExtractIf$LT$T$C$F$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text*._ZN124_$LT$svs_host..runtime..wit..policy..svs..hook..shell..Script$u20$as$u20$wasmtime..runtime..component..func..typed..Lift$GT$23linear_lift_from_memory17h*
+.text*._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
 .text*._ZN8svs_host3bus9publisher41_$LT$impl$u20$svs_host..bus..Occasion$GT$4plan17h*
+.text*._ZN8svs_host6impact6unborn16makes_repository17h*
 .text*._ZN8svs_host7runtime3wit6policy3svs4hook5shell1_143_$LT$impl$u20$wasmtime..runtime..component..func..typed..ComponentType$u20$for$u20$svs_host..runtime..wit..policy..svs..hook..shell..Script$GT$9typecheck17h*
 .text*._ZN8svs_host7runtime6worlds44_$LT$impl$u20$svs_host..runtime..Runtime$GT$7analyse17h*
 .text*._ZN8svs_host4hook8register5Entry5close17h*
@@ -879,5 +884,6 @@ SECTIONS { .text.hot : {
 .text*._ZN8svs_host5files3dir3Dir4trim17h*
 .text*._ZN8svs_host5files3dir5Stamp7changed17h*
 ) *(
+.text*._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$3get17h*
 )
 } } INSERT BEFORE .text;
