@@ -87,6 +87,7 @@ fn documented_lines(block: usize, repos: &[&str]) -> Vec<Value> {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn the_documented_lines_work_as_printed() {
     let values = documented_lines(1, &["lib", "shop"]);
     let row =
@@ -96,6 +97,7 @@ fn the_documented_lines_work_as_printed() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn a_repositorys_name_is_not_altered() {
     let longest = "x".repeat(255);
     let repos = [".dotfiles", "a shop", "it's \"odd\"", &longest];
