@@ -129,13 +129,7 @@ fn registered(project: &Project, session: &Session) -> std::process::Command {
     };
     let handler = match session.client {
         Client::Claude => handler(".claude/settings.local.json"),
-        Client::Grok => handler(
-            scratch
-                .sh("ls .grok/hooks/*.json ~/.grok/hooks/*.json 2>/dev/null; true")
-                .lines()
-                .next()
-                .unwrap(),
-        ),
+        Client::Grok => handler("../.grok/hooks/svs-host.json"),
         Client::Kimi => {
             toml::from_str::<Value>(&scratch.read(scratch.home.join(".kimi-code/config.toml")))
                 .unwrap()["hooks"][0]
